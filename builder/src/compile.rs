@@ -1,0 +1,79 @@
+//! The inner cargo build: a device crate in, one module of PTX out.
+
+use crate::sysroot::{self, TARGET};
+use crate::toolchain::{Toolchain, run, tool};
+use crate::wrapper::DeviceCrate;
+use crate::{Architecture, At, Error, Result, watch};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+pub fn ptx(
+    toolchain: &Toolchain,
+    architecture: Architecture,
+    cache: &Path,
+    device: &DeviceCrate,
+) -> Result<String> {
+    let home = cache.join(format!("sm_{}", architecture.sm));
+    fs::create_dir_all(&home).at(&home)?;
+    let lock = File::create(home.join("lock")).at(&home)?;
+    lock.lock().at(&home)?;
+
+    let flags = sysroot::prepare(toolchain, architecture, &home)?;
+    let (name, target) = (device.wrapper_name(), home.join("target"));
+    let (wrapper, output) = (home.join("crates").join(&name), target.join(format!("{name}.s")));
+    device.write_wrapper(&wrapper)?;
+    let cargo = |options: &[&str]| {
+        let mut command = tool("CARGO");
+        // From the host's folder, cargo finds the host's registries and vendored sources.
+        command.current_dir(&device.host).env("CARGO_ENCODED_RUSTFLAGS", &flags);
+        command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
+        command.args(options).args(["--quiet", "--target", TARGET, "--manifest-path"]);
+        command.arg(wrapper.join("Cargo.toml"));
+        command
+    };
+    // The host's build has fetched nearly everything, so stay off the network if that is enough.
+    if run(&mut cargo(&["tree", "--offline"])).is_err() {
+        run(&mut cargo(&["fetch"]))?;
+    }
+    let emit = format!("--emit=asm={}", output.display());
+    run(cargo(&["rustc", "--offline", "--profile=ptx"]).args(["--", &emit])).map_err(|error| {
+        let (name, sm) = (&device.name, architecture.sm);
+        Error(format!("`{name}` does not compile for sm_{sm}: {}", without_notices(&error.0)))
+    })?;
+
+    let list = target.join(TARGET).join(format!("ptx/lib{name}.d"));
+    let sources = prerequisites(&fs::read_to_string(&list).at(&list)?);
+    let sources = sources.iter().filter(|path| path.is_absolute() && !path.starts_with(cache));
+    let mut manifests = BTreeSet::new();
+    for source in sources {
+        watch(source);
+        manifests.extend(source.ancestors().map(|up| up.join("Cargo.toml")).find(|m| m.is_file()));
+    }
+    manifests.iter().for_each(|manifest| watch(manifest));
+    fs::read_to_string(&output).at(&output)
+}
+
+/// rustc's message without the warning that each crate gives about our own flags.
+fn without_notices(message: &str) -> String {
+    let ours = "warning: unstable feature specified for `-Ctarget-feature`";
+    let paragraph = |text: &'_ str| text.split(ours).next().unwrap_or_default().to_string();
+    message.split_inclusive("\n\n").map(paragraph).collect()
+}
+
+/// The files to the right of the colon in a Makefile rule.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let files = rule.split_once(": ").map_or("", |(_, files)| files).replace("\\ ", "\0");
+    files.split_whitespace().map(|file| file.replace('\0', " ").into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn paths_keep_their_spaces() {
+        let files = super::prerequisites("/my\\ app/lib.a: /my\\ app/a.rs /b.rs\n");
+        assert_eq!(files, [Path::new("/my app/a.rs"), Path::new("/b.rs")]);
+    }
+}

@@ -1,0 +1,248 @@
+//! Cutting a module of PTX into one small module for each kernel, so that the driver compiles only
+//! the kernels that are launched.
+
+use crate::{Error, Result};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+
+pub struct Ptx<'a> {
+    /// The version, target and address size.
+    header: String,
+    items: Vec<Item<'a>>,
+    /// A function may be both declared and defined.
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+struct Item<'a> {
+    name: &'a str,
+    text: &'a str,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Entry,
+    Function,
+    Variable,
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let separates = |c: char| !(c.is_ascii_alphanumeric() || "_$%.".contains(c));
+    text.split(separates).filter(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'))
+}
+
+fn code(line: &str) -> &str {
+    line.split("//").next().unwrap_or_default().trim()
+}
+
+impl<'a> Item<'a> {
+    fn new(text: &'a str) -> Self {
+        let first = text.lines().next().unwrap_or_default();
+        let (kind, named) = if first.contains(".entry ") {
+            (Kind::Entry, first)
+        } else if first.contains(".func ") {
+            // The result comes first, in parentheses.
+            (
+                Kind::Function,
+                first.split_once(')').filter(|(a, _)| a.contains(".param")).map_or(first, |p| p.1),
+            )
+        } else {
+            (Kind::Variable, first)
+        };
+        Self { name: words(named).next().unwrap_or_default(), text, kind }
+    }
+}
+
+impl<'a> Ptx<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut ptx = Self { header: String::new(), items: Vec::new(), by_name: HashMap::new() };
+        let (mut start, mut end, mut depth) = (None, 0, 0);
+        for line in text.split_inclusive('\n') {
+            let (code, here) = (code(line), end);
+            end += line.len();
+            if start.is_none() && code.is_empty() {
+                continue;
+            }
+            if [".version", ".target", ".address_size"].iter().any(|name| code.starts_with(name)) {
+                ptx.header += line;
+                continue;
+            }
+            let from = *start.get_or_insert(here);
+            depth = depth + code.matches('{').count() - code.matches('}').count();
+            if depth == 0 && code.ends_with([';', '}']) {
+                let item = Item::new(&text[from..end]);
+                ptx.by_name.entry(item.name).or_default().push(ptx.items.len());
+                ptx.items.push(item);
+                start = None;
+            }
+        }
+        ptx
+    }
+
+    /// The names of the kernels.
+    pub fn entries(&self) -> Vec<&'a str> {
+        self.items.iter().filter(|item| item.kind == Kind::Entry).map(|item| item.name).collect()
+    }
+
+    fn text_of(&self, entry: &str) -> &'a str {
+        self.items[self.by_name[entry][0]].text
+    }
+
+    /// Whether the kernel's attribute asks for machine code.
+    pub fn wants_machine_code(&self, entry: &str) -> bool {
+        marker(self.text_of(entry)).ends_with(" precompile")
+    }
+
+    /// The size of the kernel's one parameter.
+    pub fn parameter_bytes(&self, entry: &str) -> usize {
+        let signature = self.text_of(entry).split(')').next().unwrap_or_default();
+        signature.split(['[', ']']).nth(1).and_then(|len| len.parse().ok()).unwrap_or(0)
+    }
+
+    /// A module with these kernels and all that they need.
+    ///
+    /// A function that is never called becomes a variable of its name. Panics take the addresses
+    /// of formatters, which only serve to tell types apart here; as code, they would set the
+    /// register count of the kernel and double the time to compile it.
+    pub fn extract(&self, entries: &[&'a str]) -> Result<String> {
+        let (mut kept, mut uncalled) = self.reach(entries, false);
+        if kept.iter().any(|&item| self.items[item].text.contains(".callprototype")) {
+            (kept, uncalled) = self.reach(entries, true);
+        }
+        let mut module = self.header.clone();
+        module.extend(uncalled.iter().map(|name| format!(".global .b8 {name}[1];\n")));
+        for Item { name, text, kind } in kept.iter().map(|&item| &self.items[item]) {
+            if text.trim_start().starts_with(".extern .func") {
+                return Err(Error(format!(
+                    "kernel `{}` calls `{name}`, which has no GPU code. 128-bit division and \
+                     conversion to floats are the usual causes",
+                    entries.join("`, `")
+                )));
+            }
+            module += &if *kind == Kind::Entry { Cow::Owned(finish(text)) } else { (*text).into() };
+        }
+        Ok(module)
+    }
+
+    /// The items that `entries` need, in order, and the functions that they name without calling.
+    fn reach(&self, entries: &[&'a str], indirect: bool) -> (BTreeSet<usize>, BTreeSet<&'a str>) {
+        let (mut kept, mut uncalled, mut queue) =
+            (BTreeSet::new(), BTreeSet::new(), entries.to_vec());
+        while let Some(name) = queue.pop() {
+            for &item in self.by_name[name].iter().filter(|&&item| kept.insert(item)) {
+                for line in self.items[item].text.lines() {
+                    let is_call = line.trim_start().starts_with("call");
+                    for (word, items) in words(line).filter_map(|w| self.by_name.get_key_value(w)) {
+                        match self.items[items[0]].kind {
+                            Kind::Function if !is_call && !indirect => _ = uncalled.insert(*word),
+                            _ => queue.push(word),
+                        }
+                    }
+                }
+            }
+        }
+        uncalled.retain(|name| !kept.contains(&self.by_name[name][0]));
+        (kept, uncalled)
+    }
+}
+
+/// What the attribute macro wrote into the entry.
+fn marker(entry: &str) -> &str {
+    entry.split_once("// warpwise:").and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
+}
+
+/// Adds an entry's directives, drops its comments, and marks plain loads and stores as global.
+///
+/// LLVM leaves those generic, so `ptxas` would have to order them against shared memory. They can
+/// be nothing but global unless the entry makes a generic pointer to some other memory.
+fn finish(entry: &str) -> String {
+    let all_global = entry.match_indices("cvta.").all(|(at, _)| {
+        entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
+    });
+    let mut directives = Some(marker(entry).trim_end_matches(" precompile"));
+    let mut text = String::with_capacity(entry.len());
+    for line in entry.lines().filter(|line| !code(line).is_empty()) {
+        if line == "{" {
+            text.extend(directives.take().filter(|d| !d.is_empty()).map(|d| format!("{d}\n")));
+        }
+        let is_type = |rest: &str| matches!(rest.as_bytes(), [_, b'0'..=b'9', ..]);
+        match line.split_once('.') {
+            Some((op @ ("\tld" | "\tst"), rest)) if all_global && is_type(rest) => {
+                text.extend([op, ".global.", rest]);
+            }
+            _ => text += line,
+        }
+        text.push('\n');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Ptx;
+
+    const MODULE: &str = "\
+.version 8.3
+.target sm_90
+.extern .func missing
+()
+;
+.global .u64 table[1] = {format};
+.func  (.param .b32 func_retval0) format(
+)
+{
+\tret;
+}
+.func helper()
+{
+\tmov.b64 %rd1, table;
+}
+.visible .entry first(
+\t.param .align 8 .b8 first_param_0[24]
+)
+{
+\t// warpwise: .maxntid 64 precompile
+\tld.v4.b32 {%r1, %r2, %r3, %r4}, [%rd1];
+\tld.param.b32 %r1, [first_param_0];
+\t{ // callseq 0
+\tcall.uni helper, ();
+\t}
+}
+.visible .entry second()
+{
+\tcvta.local.u64 %SP, %SPL;
+\tst.b32 [%rd1], 1;
+}
+.visible .entry third()
+{
+\tcall.uni missing, ();
+}
+";
+
+    #[test]
+    fn a_kernel_gets_what_it_needs_and_no_more() {
+        let ptx = Ptx::parse(MODULE);
+        assert_eq!(ptx.entries(), ["first", "second", "third"]);
+        assert_eq!((ptx.parameter_bytes("first"), ptx.wants_machine_code("first")), (24, true));
+        let first = ptx.extract(&["first"]).unwrap();
+        for wanted in [".target sm_90", ".func helper", "table[1]", ".global .b8 format[1];"] {
+            assert!(first.contains(wanted), "{wanted} is not in {first}");
+        }
+        assert!(first.contains(")\n .maxntid 64\n{"));
+        assert!(!first.contains("second") && !first.contains("func_retval0"));
+    }
+
+    #[test]
+    fn accesses_become_global_only_if_they_can_be_nothing_else() {
+        let ptx = Ptx::parse(MODULE);
+        let first = ptx.extract(&["first"]).unwrap();
+        assert!(first.contains("ld.global.v4.b32") && first.contains("ld.param.b32"));
+        assert!(ptx.extract(&["second"]).unwrap().contains("\tst.b32"));
+    }
+
+    #[test]
+    fn a_function_without_code_is_named() {
+        let error = Ptx::parse(MODULE).extract(&["third"]).unwrap_err().to_string();
+        assert!(error.contains("`third` calls `missing`"), "{error}");
+    }
+}

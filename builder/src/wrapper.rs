@@ -1,0 +1,110 @@
+//! The generated package that links a device crate. It holds the profile and the lock file, so
+//! that nothing is written beside the user's sources.
+
+use crate::{At, Builder, Error, Result, watch, write_if_changed};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use toml::{Table, Value, toml};
+
+pub struct DeviceCrate {
+    /// Its package's name.
+    pub name: String,
+    /// The folder of the package whose build script is running.
+    pub host: PathBuf,
+    path: PathBuf,
+    features: Vec<String>,
+    checked: bool,
+}
+
+impl DeviceCrate {
+    pub fn open(host: &Path, builder: &Builder) -> Result<Self> {
+        let path = host.join(&builder.path);
+        let file = path.join("Cargo.toml");
+        let manifest = read(&file)?;
+        watch(&file);
+        let name = manifest.get("package").and_then(|package| package.get("name")?.as_str());
+        let name = name.ok_or_else(|| Error(format!("{} names no package", file.display())))?;
+        Ok(Self {
+            name: name.into(),
+            host: host.into(),
+            path: normalised(&path),
+            features: builder.features.clone(),
+            checked: builder.checked,
+        })
+    }
+
+    /// The wrapper's name: one for each way of building each crate.
+    pub fn wrapper_name(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        (&self.path, &self.features, self.checked).hash(&mut hasher);
+        format!("{}_{:08x}", self.name.replace('-', "_"), hasher.finish() as u32)
+    }
+
+    pub fn write_wrapper(&self, folder: &Path) -> Result<()> {
+        let (wrapper, name) = (self.wrapper_name(), self.name.as_str());
+        let (path, features) = (self.path.display().to_string(), self.features.clone());
+        let checked = if self.checked { vec!["--cfg=warpwise_checked"] } else { vec![] };
+        let mut manifest = toml! {
+            cargo-features = ["profile-rustflags"]
+            workspace = {}
+            package = { name = wrapper, version = "0.0.0", edition = "2024" }
+            lib = { path = "lib.rs", crate-type = ["staticlib"] }
+            dependencies = { device = { package = name, path = path, features = features } }
+
+            [profile.ptx]
+            inherits = "release"
+            opt-level = 3
+            lto = "fat"
+            codegen-units = 1
+            panic = "abort"
+            debug = false
+            debug-assertions = false
+            overflow-checks = false
+            incremental = false
+            package = { warpwise-gpu = { rustflags = checked } }
+        };
+        // The host's versions of everything, if it has a lock file.
+        if let Some(root) = self.host.ancestors().find(|root| root.join("Cargo.lock").is_file()) {
+            if let Some(patches) = patches(root)? {
+                manifest.insert("patch".into(), patches);
+            }
+            let theirs = root.join("Cargo.lock");
+            let lock = fs::read(&theirs).at(&theirs)?;
+            watch(&theirs);
+            // Cargo prunes its copy, so compare with a second one.
+            if write_if_changed(&folder.join("host.lock"), &lock)? {
+                write_if_changed(&folder.join("Cargo.lock"), &lock)?;
+            }
+        }
+        write_if_changed(&folder.join("Cargo.toml"), manifest.to_string())?;
+        write_if_changed(&folder.join("lib.rs"), "#![no_std]\nextern crate device;\n")?;
+        Ok(())
+    }
+}
+
+fn read(manifest: &Path) -> Result<Table> {
+    fs::read_to_string(manifest).at(manifest)?.parse::<Table>().at(manifest)
+}
+
+/// `path` without `..`, as cargo spells it. Following links would make one package look like two.
+fn normalised(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut result, part| {
+        match part {
+            std::path::Component::ParentDir => _ = result.pop(),
+            _ => result.push(part),
+        }
+        result
+    })
+}
+
+/// The `[patch]` table of the workspace in `root`, with absolute paths.
+fn patches(root: &Path) -> Result<Option<Value>> {
+    let mut patches = read(&root.join("Cargo.toml"))?.remove("patch");
+    let sources = patches.iter_mut().filter_map(Value::as_table_mut).flat_map(Table::iter_mut);
+    let each = sources.filter_map(|(_, source)| source.as_table_mut()).flat_map(Table::iter_mut);
+    for path in each.filter_map(|(_, patch)| patch.get_mut("path")) {
+        *path = root.join(path.as_str().unwrap_or_default()).display().to_string().into();
+    }
+    Ok(patches)
+}

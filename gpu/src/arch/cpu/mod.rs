@@ -1,0 +1,152 @@
+//! The host back end. The host crate's CPU device supplies a [`runtime::Runtime`].
+
+extern crate std;
+
+pub mod atomic;
+pub mod math;
+pub mod runtime;
+pub mod sync;
+
+use super::{Access, Place, site};
+use crate::atomic::{Relaxed, scope};
+use crate::element::{from_bits, to_bits};
+use crate::{Element, Memory};
+use half::{bf16, f16};
+use runtime::{POLLS_PER_TURN, with_context};
+
+/// Host builds have no PTX entries.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __entry {
+    ($($anything:tt)*) => {};
+}
+
+#[inline]
+pub fn thread() -> u32 {
+    with_context(|context| context.thread.get())
+}
+
+#[inline]
+pub fn block() -> u32 {
+    with_context(|context| context.block.get())
+}
+
+#[inline]
+pub fn block_size() -> u32 {
+    with_context(|context| context.block_size)
+}
+
+#[inline]
+pub fn blocks() -> u32 {
+    with_context(|context| context.blocks)
+}
+
+#[inline]
+pub fn scratch() -> *mut u8 {
+    with_context(|context| context.shared)
+}
+
+#[inline]
+pub fn shared() -> *mut u8 {
+    scratch().wrapping_add(crate::barrier::SCRATCH_BYTES)
+}
+
+/// Tells the race checker of an access.
+#[inline]
+#[track_caller]
+pub fn observe<M: Memory>(address: *const u8, access: Access) {
+    let site = site();
+    if M::SHARED {
+        with_context(|context| {
+            if context.checks {
+                context.runtime().access(address.addr() - context.shared.addr(), access, site);
+            }
+        });
+    }
+}
+
+/// Lets the block's other threads run now and then, in case this one spins on what it just read.
+#[inline]
+#[track_caller]
+pub fn polled(address: usize, bits: u64) {
+    let site = site();
+    with_context(|context| {
+        let (digest, polls) = context.polls.get();
+        let digest = digest.wrapping_add((address as u64).rotate_left(32) ^ bits);
+        context.polls.set((digest, polls + 1));
+        if polls + 1 == POLLS_PER_TURN {
+            context.runtime().pause(digest, site);
+        }
+    });
+}
+
+/// A spin in `wait_until`.
+pub struct Wait;
+
+impl Wait {
+    pub fn new() -> Self {
+        Self
+    }
+
+    #[track_caller]
+    pub fn turn(&mut self) {
+        let site = site();
+        with_context(|context| context.runtime().pause(context.polls.get().0, site));
+    }
+}
+
+/// # Safety
+/// `address` is an aligned word inside a cell in memory `M`.
+#[inline]
+pub unsafe fn read<W: Element, M: Memory>(address: *mut W) -> W {
+    // SAFETY: the caller's promise.
+    from_bits(unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.load())
+}
+
+/// # Safety
+/// `address` is an aligned word inside a cell in memory `M`.
+#[inline]
+pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
+    // SAFETY: the caller's promise.
+    unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.store(to_bits(word));
+}
+
+/// # Safety
+/// `address` points to `bytes` readable bytes, at most 16, aligned to their number.
+#[inline(always)]
+pub unsafe fn load_packed(address: *const u8, bytes: usize) -> [u32; 4] {
+    debug_assert!(address.addr().is_multiple_of(bytes), "a GPU would refuse this address");
+    let mut words = [0; 4];
+    // SAFETY: the caller's promise.
+    unsafe { address.copy_to_nonoverlapping(words.as_mut_ptr().cast(), bytes) };
+    words
+}
+
+/// # Safety
+/// `address` points to `bytes` writable bytes, at most 16, aligned to their number.
+#[inline(always)]
+pub unsafe fn store_packed(address: *mut u8, bytes: usize, words: [u32; 4]) {
+    debug_assert!(address.addr().is_multiple_of(bytes), "a GPU would refuse this address");
+    // SAFETY: the caller's promise.
+    unsafe { address.copy_from_nonoverlapping(words.as_ptr().cast(), bytes) };
+}
+
+#[inline]
+pub fn f16_to_f32(value: f16) -> f32 {
+    value.to_f32()
+}
+
+#[inline]
+pub fn f32_to_f16(value: f32) -> f16 {
+    f16::from_f32(value)
+}
+
+#[inline]
+pub fn bf16_to_f32(value: bf16) -> f32 {
+    value.to_f32()
+}
+
+#[inline]
+pub fn f32_to_bf16(value: f32) -> bf16 {
+    bf16::from_f32(value)
+}

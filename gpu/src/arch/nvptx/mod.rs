@@ -1,0 +1,237 @@
+//! The back end for rustc's own NVPTX target.
+//!
+//! Instructions relied on: `ld` and `st` in `.global` and `.shared`, `cvt` for the 16-bit floats,
+//! and the special registers `%tid`, `%ntid`, `%ctaid` and `%nctaid`.
+//!
+//! Neither LLVM nor `ptxas` can tell which memory a Rust pointer is in, and generic accesses are
+//! slow, so every access to a cell names its memory. A "pointer" to shared memory is never
+//! dereferenced by Rust: its low 32 bits are the shared address, and a high bit keeps it non-null.
+
+pub mod atomic;
+#[cfg(warpwise_checked)]
+mod checked;
+#[cfg(not(warpwise_checked))]
+#[path = "unchecked.rs"]
+mod checked;
+pub mod math;
+mod panic;
+mod report;
+pub mod sync;
+
+pub use checked::{leave, polled};
+pub use sync::Wait;
+
+use super::Access;
+use crate::barrier::SCRATCH_BYTES;
+use crate::element::{from_bits, to_bits};
+use crate::{Element, Memory};
+use core::arch::{asm, global_asm};
+use half::{bf16, f16};
+
+/// Defines a PTX entry. The builder reads `$directives` from the comment.
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(abi_ptx, asm_experimental_arch)]
+macro_rules! __entry {
+    ($symbol:literal, $directives:literal, $handle:ty, $generics:ty) => {
+        const _: () = {
+            use $crate::__private::{Entry, Packet};
+
+            #[unsafe(export_name = $symbol)]
+            #[allow(improper_ctypes_definitions, improper_gpu_kernel_arg)]
+            unsafe extern "ptx-kernel" fn entry(
+                packet: Packet<<$handle as Entry<$generics>>::Arguments>,
+            ) {
+                // SAFETY: the host launches this entry with arguments that it bound.
+                unsafe {
+                    ::core::arch::asm!(concat!("// warpwise:", $directives), options(nomem));
+                    $crate::__private::enter(packet.report);
+                    <$handle as Entry<$generics>>::run(&packet.arguments);
+                    $crate::__private::leave();
+                }
+            }
+        };
+    };
+}
+
+global_asm!(
+    ".extern .shared .align 16 .b8 warpwise_shared[];",
+    ".shared .align 16 .b8 warpwise_scratch[{}];",
+    const SCRATCH_BYTES,
+);
+
+/// The address of a `.shared` variable, as the module comment describes.
+macro_rules! shared_symbol {
+    ($name:literal) => {{
+        let address: u32;
+        // SAFETY: it only takes an address.
+        unsafe {
+            core::arch::asm!(
+                concat!("mov.u32 {}, ", $name, ";"), out(reg32) address, options(pure, nomem)
+            );
+        }
+        core::ptr::with_exposed_provenance_mut::<u8>(address as usize + (1 << 32))
+    }};
+}
+#[allow(unused_imports, reason = "only checked mode needs it")]
+use shared_symbol;
+
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
+    pub safe fn thread() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
+    pub safe fn block() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]
+    pub safe fn block_size() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.x"]
+    pub safe fn blocks() -> u32;
+}
+
+/// Starts a thread.
+///
+/// # Safety
+/// `report` is the launch's own, and every thread calls this first.
+#[inline(always)]
+pub unsafe fn enter(report: crate::fault::Report) {
+    report::remember(report);
+    checked::enter();
+}
+
+#[inline(always)]
+pub fn shared() -> *mut u8 {
+    shared_symbol!("warpwise_shared")
+}
+
+#[inline(always)]
+pub fn scratch() -> *mut u8 {
+    shared_symbol!("warpwise_scratch")
+}
+
+/// Only the CPU device checks accesses.
+#[inline(always)]
+#[allow(clippy::extra_unused_type_parameters)]
+pub fn observe<M: Memory>(_: *const u8, _: Access) {}
+
+/// Loads `$bytes` bytes into four words with the instruction that starts `$ld`.
+macro_rules! load {
+    ($ld:literal, $class:ident, $address:expr, $bytes:expr $(, $option:ident)*) => {{
+        let [mut a, mut b, mut c, mut d] = [0_u32; 4];
+        macro_rules! one {
+            ($type:literal) => {
+                asm!(concat!($ld, $type, " {}, [{}];"), out(reg32) a, in($class) $address,
+                    options($($option),*))
+            };
+        }
+        match $bytes {
+            1 => one!(".u8"),
+            2 => one!(".u16"),
+            4 => one!(".b32"),
+            8 => asm!(concat!($ld, ".v2.b32 {{{}, {}}}, [{}];"), out(reg32) a, out(reg32) b,
+                in($class) $address, options($($option),*)),
+            _ => asm!(concat!($ld, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"), out(reg32) a,
+                out(reg32) b, out(reg32) c, out(reg32) d, in($class) $address,
+                options($($option),*)),
+        }
+        [a, b, c, d]
+    }};
+}
+
+/// Stores `$bytes` bytes from four words with the instruction that starts `$st`.
+macro_rules! store {
+    ($st:literal, $class:ident, $address:expr, $bytes:expr, $words:expr) => {{
+        let [a, b, c, d]: [u32; 4] = $words;
+        match $bytes {
+            1 => asm!(concat!($st, ".u8 [{}], {};"), in($class) $address, in(reg32) a),
+            2 => asm!(concat!($st, ".u16 [{}], {};"), in($class) $address, in(reg32) a),
+            4 => asm!(concat!($st, ".b32 [{}], {};"), in($class) $address, in(reg32) a),
+            8 => asm!(concat!($st, ".v2.b32 [{}], {{{}, {}}};"), in($class) $address,
+                in(reg32) a, in(reg32) b),
+            _ => asm!(concat!($st, ".v4.b32 [{}], {{{}, {}, {}, {}}};"), in($class) $address,
+                in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d),
+        }
+    }};
+}
+
+/// # Safety
+/// `address` is an aligned word inside a cell in memory `M`.
+#[inline(always)]
+pub unsafe fn read<W: Element, M: Memory>(address: *mut W) -> W {
+    // SAFETY: the caller's promise.
+    let [a, b, c, d] = unsafe {
+        if M::SHARED {
+            load!("ld.relaxed.cta.shared", reg32, address.addr() as u32, const { size_of::<W>() })
+        } else {
+            load!("ld.relaxed.cta.global", reg64, address, const { size_of::<W>() })
+        }
+    };
+    from_bits(u128::from(a) | u128::from(b) << 32 | u128::from(c) << 64 | u128::from(d) << 96)
+}
+
+/// # Safety
+/// `address` is an aligned word inside a cell in memory `M`.
+#[inline(always)]
+pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
+    let bits = to_bits(word);
+    let words = [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, (bits >> 96) as u32];
+    // SAFETY: the caller's promise.
+    unsafe {
+        if M::SHARED {
+            let address = address.addr() as u32;
+            store!("st.relaxed.cta.shared", reg32, address, const { size_of::<W>() }, words);
+        } else {
+            store!("st.relaxed.cta.global", reg64, address, const { size_of::<W>() }, words);
+        }
+    }
+}
+
+/// # Safety
+/// `address` points to `bytes` readable bytes of global memory, aligned to their number.
+#[inline(always)]
+pub unsafe fn load_packed(address: *const u8, bytes: usize) -> [u32; 4] {
+    // SAFETY: the caller's promise.
+    unsafe { load!("ld.global", reg64, address, bytes, readonly, nostack) }
+}
+
+/// # Safety
+/// `address` points to `bytes` writable bytes of global memory, aligned to their number.
+#[inline(always)]
+pub unsafe fn store_packed(address: *mut u8, bytes: usize, words: [u32; 4]) {
+    // SAFETY: the caller's promise.
+    unsafe { store!("st.global", reg64, address, bytes, words) }
+}
+
+macro_rules! cvt {
+    ($instruction:literal, $to:ident, $from:ident, $value:expr) => {{
+        let converted;
+        // SAFETY: it only computes.
+        unsafe {
+            asm!(concat!($instruction, " {}, {};"), out($to) converted, in($from) $value,
+                options(pure, nomem, nostack));
+        }
+        converted
+    }};
+}
+
+#[inline(always)]
+pub fn f16_to_f32(value: f16) -> f32 {
+    cvt!("cvt.f32.f16", reg32, reg16, value.to_bits())
+}
+
+#[inline(always)]
+pub fn f32_to_f16(value: f32) -> f16 {
+    f16::from_bits(cvt!("cvt.rn.f16.f32", reg16, reg32, value))
+}
+
+#[inline(always)]
+pub fn bf16_to_f32(value: bf16) -> f32 {
+    f32::from_bits(u32::from(value.to_bits()) << 16)
+}
+
+#[inline(always)]
+pub fn f32_to_bf16(value: f32) -> bf16 {
+    if cfg!(warpwise_sm90) {
+        bf16::from_bits(cvt!("cvt.rn.bf16.f32", reg16, reg32, value))
+    } else {
+        bf16::from_f32(value)
+    }
+}

@@ -1,0 +1,128 @@
+//! Stopping a thread without harming the device: it fills in the launch's record and runs `exit`.
+//! `trap` would ruin the context for the whole process.
+
+use crate::Global;
+use crate::arch::{self, Place, Site};
+use crate::atomic::{Relaxed, scope};
+use crate::fault::{Record, Report};
+use core::arch::{asm, global_asm};
+use core::marker::PhantomData;
+
+// The panic handler has no parameters, so each thread leaves the launch's `Report` here.
+global_asm!(".shared .align 16 .b8 warpwise_report[16];");
+
+#[inline(always)]
+pub fn remember(report: Report) {
+    // SAFETY: the variable is 16 bytes, and every thread writes the same ones.
+    unsafe {
+        asm!("st.shared.v2.b64 [warpwise_report], {{{}, {}}};",
+            in(reg64) report.record, in(reg64) report.alarm, options(nomem, nostack));
+    }
+}
+
+/// The launch's record and the device's alarm.
+#[inline(always)]
+fn recall() -> (*mut Record, *mut u32) {
+    let (record, alarm);
+    // SAFETY: this thread wrote the variable when it started.
+    unsafe {
+        asm!("ld.shared.v2.b64 {{{}, {}}}, [warpwise_report];",
+            out(reg64) record, out(reg64) alarm, options(nomem, nostack));
+    }
+    (record, alarm)
+}
+
+#[inline(always)]
+fn word<'a>(address: *mut u32) -> Place<'a, u32, Global, scope::Device, Relaxed> {
+    Place { address, mode: PhantomData }
+}
+
+#[inline(always)]
+fn claimed<'a>() -> Place<'a, u32, Global, scope::Device, Relaxed> {
+    // SAFETY: the record is alive for the whole launch.
+    word(unsafe { &raw mut (*recall().0).claimed })
+}
+
+/// The counter of the grid-wide sync.
+#[inline(always)]
+pub fn arrivals() -> *mut u32 {
+    // SAFETY: the record is alive for the whole launch.
+    unsafe { &raw mut (*recall().0).arrivals }
+}
+
+#[inline(always)]
+fn exit() -> ! {
+    // SAFETY: it ends this thread alone.
+    unsafe { asm!("exit;", options(noreturn)) }
+}
+
+#[inline(always)]
+pub fn exit_if_failed() {
+    if claimed().load() != 0 {
+        exit();
+    }
+}
+
+/// The message of the launch's first fault, being written.
+pub struct Message(*mut Record);
+
+/// Records where this thread failed, or ends it if another failed first.
+#[inline(always)]
+pub fn claim(site: Site) -> Message {
+    exit_if_failed();
+    if claimed().swap(1) != 0 {
+        exit();
+    }
+    let (record, alarm) = recall();
+    word(alarm).store(1);
+    // SAFETY: only the thread that claimed the record writes these fields.
+    unsafe {
+        (*record).block = arch::block();
+        (*record).thread = arch::thread();
+        (*record).line = site.line();
+        (*record).column = site.column();
+        let (file, room) = (site.file().as_bytes(), &mut (*record).file);
+        let tail = &file[file.len().saturating_sub(room.len())..];
+        append(room, &mut (*record).file_len, tail);
+    }
+    Message(record)
+}
+
+/// Adds as much of `bytes` as fits.
+#[inline(always)]
+fn append(room: &mut [u8], len: &mut u32, bytes: &[u8]) {
+    for byte in bytes {
+        let Some(next) = room.get_mut(*len as usize) else { return };
+        // SAFETY: it is a reference. Volatile keeps the loop small, and so its registers few.
+        unsafe { (&raw mut *next).write_volatile(*byte) };
+        *len += 1;
+    }
+}
+
+impl Message {
+    #[inline(always)]
+    pub fn bytes(self, bytes: &[u8]) -> Self {
+        // SAFETY: only the thread that claimed the record writes these fields.
+        unsafe { append(&mut (*self.0).message, &mut (*self.0).message_len, bytes) };
+        self
+    }
+
+    #[inline(always)]
+    pub fn text(self, text: &str) -> Self {
+        self.bytes(text.as_bytes())
+    }
+
+    #[inline(always)]
+    pub fn number(self, tag: u8, bits: u64) -> Self {
+        // SAFETY: only the thread that claimed the record writes these fields.
+        let (room, len) = unsafe { (&mut (*self.0).message, &mut (*self.0).message_len) };
+        append(room, len, &[tag]);
+        (0..8).for_each(|byte| append(room, len, &[(bits >> (8 * byte)) as u8]));
+        self
+    }
+
+    #[inline(always)]
+    pub fn exit(self) -> ! {
+        exit()
+    }
+}

@@ -1,0 +1,139 @@
+//! Typed atomics: [`Atomic`], its scopes and orderings, and what converts into it.
+
+mod operand;
+mod ops;
+pub(crate) mod order;
+
+pub use operand::Operand;
+pub use ops::{Bitwise, Unsigned, add_run};
+pub use order::{
+    AcqRel, Acquire, FenceOrdering, LoadOrdering, Ordering, Relaxed, Release, Scope, SeqCst,
+    StoreOrdering, fence, scope,
+};
+
+use crate::arch::{self, Access};
+use crate::element::{Element, from_bits, is_word, to_bits};
+use crate::{Global, Memory, Shared};
+use core::cell::UnsafeCell;
+use core::marker::PhantomData;
+use operand::Seal;
+
+/// A cell that threads change atomically. Kernels get these as parameters; nothing else makes one.
+///
+/// `T` is any number, `bool`, or a `Pod` type of 1, 2, 4, 8 or 16 bytes that is aligned to its
+/// size (16 bytes need sm_90). Operands convert to `T` as [`Operand`] says. Operations are relaxed
+/// and device-wide unless [`order`](Self::order) or [`scope`](Self::scope) says otherwise.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn record(thread: Thread, sums: &[Atomic<f32>], done: &[Atomic<u32>]) {
+///     sums[0].add(1);
+///     atomic!(sums[1] += 0.5_f64);
+///     let before = done[0].order(Release).fetch_add(1);
+///     sums[2].scope(scope::System).max(before);
+/// }
+/// ```
+#[repr(transparent)]
+pub struct Atomic<T, M = Global, S = scope::Device, O = Relaxed> {
+    value: UnsafeCell<T>,
+    mode: PhantomData<(M, S, O)>,
+}
+
+/// An [`Atomic`] in shared memory, allocated as a [`SharedCell`](crate::SharedCell) is.
+pub type SharedAtomic<T> = Atomic<T, Shared>;
+
+impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
+    /// This cell, with operations in another scope.
+    #[inline(always)]
+    pub fn scope<New: Scope>(&self, scope: New) -> &Atomic<T, M, New, O> {
+        let _ = scope;
+        // SAFETY: the two types differ only in a marker.
+        unsafe { &*(&raw const *self).cast() }
+    }
+
+    /// This cell, with operations in another ordering.
+    #[inline(always)]
+    pub fn order<New: Ordering>(&self, ordering: New) -> &Atomic<T, M, S, New> {
+        let _ = ordering;
+        // SAFETY: the two types differ only in a marker.
+        unsafe { &*(&raw const *self).cast() }
+    }
+
+    /// The cell as the back end takes it, announcing `access`.
+    #[inline(always)]
+    #[track_caller]
+    fn place(&self, access: Access) -> arch::Place<'_, T, M, S, O> {
+        const {
+            assert!(
+                is_word::<T>() && align_of::<T>() == size_of::<T>(),
+                "an atomic type must be 1, 2, 4, 8 or 16 bytes and aligned to its size: \
+                 add `#[repr(align(N))]`"
+            );
+        }
+        arch::observe::<M>(self.value.get().cast(), access);
+        // SAFETY: cells exist only in memory `M`, and the size and alignment are checked above.
+        unsafe { arch::Place::new(&self.value) }
+    }
+
+    /// Gives back `bits` as a value that this thread has read, and may be waiting on.
+    #[inline(always)]
+    #[track_caller]
+    fn seen(&self, bits: u128) -> T {
+        arch::polled(self.value.get().addr(), bits as u64);
+        from_bits(bits)
+    }
+
+    /// Reads the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(&self) -> T
+    where
+        O: LoadOrdering,
+    {
+        self.seen(self.place(Access::AtomicRead).load())
+    }
+
+    /// Writes the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store<V: Operand<T>>(&self, value: V)
+    where
+        O: StoreOrdering,
+    {
+        let bits = to_bits(V::convert(value, Seal));
+        self.place(Access::AtomicWrite).store(bits);
+    }
+
+    /// Writes the value and returns the old one.
+    #[inline(always)]
+    #[track_caller]
+    pub fn swap<V: Operand<T>>(&self, value: V) -> T {
+        let bits = to_bits(V::convert(value, Seal));
+        self.seen(self.place(Access::AtomicRead).swap(bits))
+    }
+
+    /// Writes `new` if the cell holds the same bits as `current`, so NaN can match and −0 does not
+    /// match +0. Returns the old value: as `Ok` if it wrote, else as `Err`. It never fails
+    /// spuriously.
+    #[inline(always)]
+    #[track_caller]
+    pub fn compare_exchange<C: Operand<T>, N: Operand<T>>(
+        &self,
+        current: C,
+        new: N,
+    ) -> Result<T, T> {
+        let (current, new) = (to_bits(C::convert(current, Seal)), to_bits(N::convert(new, Seal)));
+        let old = self.place(Access::AtomicRead).compare_exchange(current, new);
+        if old == current { Ok(from_bits(old)) } else { Err(self.seen(old)) }
+    }
+
+    /// Replaces the value `x` with `f(x)` and returns `x`. `f` runs again whenever another thread
+    /// gets in first.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update(&self, mut f: impl FnMut(T) -> T) -> T {
+        self.seen(self.place(Access::AtomicRead).update(false, |old| to_bits(f(from_bits(old)))))
+    }
+}

@@ -1,0 +1,187 @@
+//! Barriers and collectives of a block.
+
+use super::Meeting;
+use crate::{Element, SharedCell, Thread, Warp, arch};
+
+const LARGEST_VALUE: usize = 64;
+
+/// The shared memory of a kernel that uses a block reduce, scan or broadcast.
+pub const SCRATCH_BYTES: usize = 2 * Warp::LANES * LARGEST_VALUE;
+
+/// A cell for each warp, twice. Every collective writes `before` ahead of its first barrier and
+/// `between` ahead of its second, so one may follow another with no third.
+struct Scratch<'a, T> {
+    before: &'a [SharedCell<T>; Warp::LANES],
+    between: &'a [SharedCell<T>; Warp::LANES],
+}
+
+impl<T: Element> Scratch<'_, T> {
+    #[inline(always)]
+    fn get() -> Self {
+        const {
+            assert!(
+                size_of::<T>() <= LARGEST_VALUE && align_of::<T>() <= 16,
+                "a block collective takes values of at most 64 bytes, aligned to at most 16"
+            );
+        }
+        let half = |i: usize| arch::scratch().wrapping_add(i * SCRATCH_BYTES / 2).cast();
+        // SAFETY: each half is shared memory that fits the cells, and only collectives use it.
+        unsafe { Self { before: &*half(0), between: &*half(1) } }
+    }
+}
+
+/// The threads that share memory and can wait for one another: 1 to 1,024 of them.
+///
+/// The n-th sync or collective of each thread meets the n-th of every other, wherever it stands in
+/// the source. Every thread must make them, and agree on their kind.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn ranks(thread: Thread, keep: &[bool], rank: &[Cell<u32>]) {
+///     let i = thread.in_block();
+///     rank[i].set(thread.block().exclusive_scan(keep[i] as u32, 0, |a, b| a + b));
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Block(pub(crate) Thread);
+
+impl Block {
+    /// This block's index in the grid.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        arch::block() as usize
+    }
+
+    /// The threads in each block.
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        arch::block_size() as usize
+    }
+
+    /// The blocks in the grid.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        arch::blocks() as usize
+    }
+
+    /// Waits for the block, and makes its earlier writes visible to it. So does every other
+    /// collective of a block.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync(self) {
+        arch::sync::block(Meeting::Sync);
+    }
+
+    /// Syncs, and counts the threads that pass `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_count(self, vote: bool) -> usize {
+        arch::sync::count(Meeting::SyncCount, vote) as usize
+    }
+
+    /// Syncs, and tells whether any thread passes `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_any(self, vote: bool) -> bool {
+        arch::sync::count(Meeting::SyncAny, vote) != 0
+    }
+
+    /// Syncs, and tells whether every thread passes `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync_all(self, vote: bool) -> bool {
+        arch::sync::count(Meeting::SyncAll, !vote) == 0
+    }
+
+    /// The value of thread `from`, for the whole block.
+    #[inline(always)]
+    #[track_caller]
+    pub fn broadcast<T: Element>(self, value: T, from: usize) -> T {
+        let (scratch, size) = (Scratch::get(), self.size());
+        assert!(from == 0 || from < size, "there is no thread {from} in a block of {size}");
+        arch::sync::block(Meeting::Broadcast);
+        if self.0.in_block() == from {
+            scratch.between[0].set(value);
+        }
+        arch::sync::block(Meeting::Broadcast);
+        scratch.between[0].get()
+    }
+
+    /// Combines every thread's value, in thread order, and gives all threads the result. `op` must
+    /// be associative; the grouping is the same on every run and both devices.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        let (warp, scratch, at) = (self.0.warp(), Scratch::get(), Meeting::Reduce);
+        let part = warp.reduce_to_first(at, value, warp.size(), &op);
+        if self.0.lane() == 0 {
+            scratch.before[warp.index() % Warp::LANES].set(part);
+        }
+        arch::sync::block(at);
+        if warp.index() == 0 {
+            let total = warp.reduce_to_first(at, self.part(&scratch), self.warps(), &op);
+            if self.0.lane() == 0 {
+                scratch.between[0].set(total);
+            }
+        }
+        arch::sync::block(at);
+        scratch.between[0].get()
+    }
+
+    /// Combines the values of threads `0..=thread`. `op` must be associative.
+    #[inline(always)]
+    #[track_caller]
+    pub fn inclusive_scan<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        let in_warp = self.0.warp().scan_first(Meeting::Scan, value, Warp::LANES, &op);
+        match self.earlier_warps(in_warp, &op) {
+            Some(earlier) => op(earlier, in_warp),
+            None => in_warp,
+        }
+    }
+
+    /// Combines `initial` and the values of threads `0..thread`. `op` must be associative.
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_scan<T: Element>(self, value: T, initial: T, op: impl Fn(T, T) -> T) -> T {
+        let warp = self.0.warp();
+        let in_warp = warp.scan_first(Meeting::Scan, value, Warp::LANES, &op);
+        let before = warp.previous(Meeting::Scan, in_warp);
+        let start = self.earlier_warps(in_warp, &op).map_or(initial, |all| op(initial, all));
+        if self.0.lane() == 0 { start } else { op(start, before) }
+    }
+
+    /// Given each warp's inclusive scan, combines the warps before this one.
+    #[inline(always)]
+    #[track_caller]
+    fn earlier_warps<T: Element>(self, in_warp: T, op: &impl Fn(T, T) -> T) -> Option<T> {
+        let (warp, scratch, at) = (self.0.warp(), Scratch::get(), Meeting::Scan);
+        if self.0.lane() == warp.size() - 1 {
+            scratch.before[warp.index() % Warp::LANES].set(in_warp);
+        }
+        arch::sync::block(at);
+        if warp.index() == 0 {
+            let so_far = warp.scan_first(at, self.part(&scratch), self.warps(), op);
+            scratch.between[self.0.lane()].set(so_far);
+        }
+        arch::sync::block(at);
+        match warp.index() {
+            0 => None,
+            index => Some(scratch.between[(index - 1) % Warp::LANES].get()),
+        }
+    }
+
+    #[inline(always)]
+    fn warps(self) -> usize {
+        self.size().div_ceil(Warp::LANES)
+    }
+
+    /// What warp `lane` left, or zero in the lanes beyond the last warp.
+    #[inline(always)]
+    #[track_caller]
+    fn part<T: Element>(self, scratch: &Scratch<T>) -> T {
+        let lane = self.0.lane();
+        if lane < self.warps() { scratch.before[lane].get() } else { T::zeroed() }
+    }
+}

@@ -1,0 +1,30 @@
+//! The barrier of a whole grid.
+
+use crate::{Thread, arch};
+
+/// A grid whose blocks all run at once. A `#[kernel]` that names it as a parameter is launched
+/// cooperatively, and a grid too large for that is refused before the launch.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn normalise(thread: Thread, grid: Cooperative, x: &[Cell<f32>], sum: &[Atomic<f32>]) {
+///     sum[0].add(thread.share_of(x.len()).map(|i| x[i].get()).sum::<f32>());
+///     grid.sync();
+///     for i in thread.share_of(x.len()) {
+///         x[i].set(x[i].get() / sum[0].load());
+///     }
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Cooperative(pub(crate) Thread);
+
+impl Cooperative {
+    /// Waits for every thread of the grid, and makes their earlier writes visible to it.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync(self) {
+        arch::sync::grid();
+    }
+}

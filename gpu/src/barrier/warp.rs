@@ -1,0 +1,220 @@
+//! Collectives of the 32 threads of a warp.
+
+use super::Meeting;
+use crate::arch::{self, Shuffle};
+use crate::element::map_words;
+use crate::{Element, Thread};
+
+/// Up to 32 consecutive threads of a block; the last warp of a block may have fewer.
+///
+/// Every thread of the warp must make the same collective calls in the same order, though not from
+/// the same place in the source.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn total(thread: Thread, x: &[f32], sum: &[Atomic<f32>]) {
+///     let mine = x.get(thread.index()).copied().unwrap_or(0.0);
+///     let ours = thread.warp().reduce(mine, |a, b| a + b);
+///     if thread.lane() == 0 {
+///         sum[0].add(ours);
+///     }
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Warp(pub(crate) Thread);
+
+impl Warp {
+    /// The threads in a full warp.
+    pub const LANES: usize = 32;
+
+    /// This warp's index in its block.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0.in_block() / Self::LANES
+    }
+
+    /// The threads in this warp.
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        (arch::block_size() - (arch::thread() & !31)).min(32) as usize
+    }
+
+    /// Waits for the warp, and makes its earlier writes visible to it. No other collective here
+    /// orders memory.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync(self) {
+        arch::sync::warp();
+    }
+
+    /// A bit for each lane that passes `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn ballot(self, vote: bool) -> u32 {
+        arch::sync::ballot(Meeting::WarpBallot, vote)
+    }
+
+    /// Whether any lane passes `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn any(self, vote: bool) -> bool {
+        arch::sync::ballot(Meeting::WarpAny, vote) != 0
+    }
+
+    /// Whether every lane passes `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn all(self, vote: bool) -> bool {
+        arch::sync::ballot(Meeting::WarpAll, !vote) == 0
+    }
+
+    /// A bit for each lane whose value has the same bits as this lane's.
+    #[inline(always)]
+    #[track_caller]
+    pub fn matching<T: Element>(self, value: T) -> u32 {
+        let (mut lanes, site) = (u32::MAX >> (Self::LANES - self.size()), arch::site());
+        map_words(value, |word| {
+            lanes &= arch::sync::matching(site, word);
+            word
+        });
+        lanes
+    }
+
+    /// The value from `by` lanes away, if that lane is below `lanes`; else this lane's own.
+    #[inline(always)]
+    #[track_caller]
+    fn exchange<T: Element>(
+        self,
+        at: Meeting,
+        how: Shuffle,
+        value: T,
+        by: usize,
+        lanes: usize,
+    ) -> T {
+        let site = arch::site();
+        map_words(value, |word| arch::sync::shuffle(site, at, how, word, by as u32, lanes as u32))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn shuffle_as<T: Element>(self, at: Meeting, how: Shuffle, value: T, by: usize) -> T {
+        // The hardware reads five bits of the distance; 32 and beyond leave every warp.
+        let other = self.exchange(at, how, value, by % Self::LANES, self.size());
+        if by < Self::LANES { other } else { value }
+    }
+
+    /// The value of lane `from`, which may differ from lane to lane. A lane that the warp lacks is
+    /// a kernel error.
+    #[inline(always)]
+    #[track_caller]
+    pub fn shuffle<T: Element>(self, value: T, from: usize) -> T {
+        self.pick(Meeting::WarpShuffle, value, from)
+    }
+
+    /// The value of lane `from`, for the whole warp.
+    #[inline(always)]
+    #[track_caller]
+    pub fn broadcast<T: Element>(self, value: T, from: usize) -> T {
+        self.pick(Meeting::WarpBroadcast, value, from)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn pick<T: Element>(self, at: Meeting, value: T, from: usize) -> T {
+        let size = self.size();
+        assert!(from == 0 || from < size, "there is no lane {from} in a warp of {size}");
+        self.exchange(at, Shuffle::Index, value, from, Self::LANES)
+    }
+
+    /// The value from `by` lanes below, or this lane's own if there is none.
+    #[inline(always)]
+    #[track_caller]
+    pub fn shuffle_up<T: Element>(self, value: T, by: usize) -> T {
+        self.shuffle_as(Meeting::WarpShuffleUp, Shuffle::Up, value, by)
+    }
+
+    /// The value from `by` lanes above, or this lane's own if there is none.
+    #[inline(always)]
+    #[track_caller]
+    pub fn shuffle_down<T: Element>(self, value: T, by: usize) -> T {
+        self.shuffle_as(Meeting::WarpShuffleDown, Shuffle::Down, value, by)
+    }
+
+    /// The value from lane `lane ^ mask`, or this lane's own if there is none.
+    #[inline(always)]
+    #[track_caller]
+    pub fn shuffle_xor<T: Element>(self, value: T, mask: usize) -> T {
+        self.shuffle_as(Meeting::WarpShuffleXor, Shuffle::Xor, value, mask)
+    }
+
+    /// Combines every lane's value, in lane order, and gives all lanes the result. `op` must be
+    /// associative; the grouping is the same on every run and both devices.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        let total = self.reduce_to_first(Meeting::WarpReduce, value, self.size(), &op);
+        self.exchange(Meeting::WarpReduce, Shuffle::Index, total, 0, Self::LANES)
+    }
+
+    /// Combines the values of lanes `0..=lane`. `op` must be associative.
+    #[inline(always)]
+    #[track_caller]
+    pub fn inclusive_scan<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        self.scan_first(Meeting::WarpScan, value, Self::LANES, &op)
+    }
+
+    /// Combines `initial` and the values of lanes `0..lane`. `op` must be associative.
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_scan<T: Element>(self, value: T, initial: T, op: impl Fn(T, T) -> T) -> T {
+        let before = self.previous(Meeting::WarpScan, self.inclusive_scan(value, &op));
+        if self.0.lane() == 0 { initial } else { op(initial, before) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn previous<T: Element>(self, at: Meeting, value: T) -> T {
+        self.exchange(at, Shuffle::Up, value, 1, Self::LANES)
+    }
+
+    /// Leaves in lane 0 the combination of the first `lanes` values.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn reduce_to_first<T: Element>(
+        self,
+        at: Meeting,
+        mut value: T,
+        lanes: usize,
+        op: &impl Fn(T, T) -> T,
+    ) -> T {
+        // `op` sees only runs of neighbours, once each, so a checked sum cannot overflow falsely.
+        for by in [1, 2, 4, 8, 16] {
+            let other = self.exchange(at, Shuffle::Down, value, by, Self::LANES);
+            if self.0.lane() + by < lanes {
+                value = op(value, other);
+            }
+        }
+        value
+    }
+
+    /// An inclusive scan of the first `lanes` values.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn scan_first<T: Element>(
+        self,
+        at: Meeting,
+        mut value: T,
+        lanes: usize,
+        op: &impl Fn(T, T) -> T,
+    ) -> T {
+        for by in [1, 2, 4, 8, 16] {
+            let other = self.exchange(at, Shuffle::Up, value, by, Self::LANES);
+            if (by..lanes).contains(&self.0.lane()) {
+                value = op(other, value);
+            }
+        }
+        value
+    }
+}

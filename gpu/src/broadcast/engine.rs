@@ -1,0 +1,77 @@
+//! What one thread of a broadcast does.
+
+use super::operand::{Inputs, Operands, Outputs};
+use super::walk::Walk;
+use crate::arch;
+use crate::launch::{Entry, Pair};
+
+/// Marks the entries made by `#[broadcast]`.
+pub trait Function<G>:
+    Entry<G, Arguments = Sweep<Pair<Self::Passed, Self::Implied>, Self::Results>>
+{
+    /// The parameters that the caller passes.
+    type Passed: Inputs;
+    /// The `Position` parameters.
+    type Implied: Inputs;
+    type Results: Outputs;
+}
+
+/// The arguments of one launch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sweep<I, O> {
+    pub walk: Walk,
+    /// Whether each thread handles `LANES * GROUPS` elements, or one.
+    pub wide: bool,
+    pub operands: Pair<O, I>,
+}
+
+impl<I: Inputs, O: Outputs> Sweep<I, O> {
+    /// The elements in 16 bytes of the widest type, or 0 if one of the types cannot be packed.
+    pub const LANES: usize = match Pair::<O, I>::WIDEST {
+        0 => 1,
+        widest => 16 / widest,
+    };
+
+    /// One group in flight for each thread does not fill the memory pipe, unless inputs are many.
+    pub const GROUPS: usize = if I::COUNT <= 3 { 2 } else { 1 };
+
+    /// Calls `f` once for each of this thread's elements.
+    ///
+    /// # Safety
+    /// Every track stays inside its array over the walk, and no two elements share an output.
+    #[inline(always)]
+    pub unsafe fn run<'a>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
+        let place = arch::block() * arch::block_size() + arch::thread();
+        if place >= self.walk.places {
+            return;
+        }
+        let mut cursor = self.operands.start();
+        self.walk.visit(
+            place,
+            #[inline(always)]
+            |axis, coordinate| self.operands.advance(&mut cursor, axis, coordinate),
+        );
+        let (Pair(outputs, inputs), (to, from)) = (&self.operands, cursor);
+
+        // SAFETY: the cursor is inside the walk, and the caller promises the rest.
+        unsafe {
+            if const { Self::LANES == 0 } || !self.wide {
+                return outputs.write(to, f(inputs.read(from)));
+            }
+            let first = inputs.load(from, 0, Self::LANES);
+            let second = if Self::GROUPS == 2 { inputs.load(from, 1, Self::LANES) } else { first };
+            let (groups, mut results) = ([first, second], [O::Group::default(); 2]);
+            // One loop around one call: LLVM unrolls it for a small `f`, and keeps one copy of a
+            // large one.
+            for i in 0..Self::GROUPS * Self::LANES {
+                let (group, lane) = (i / Self::LANES, i % Self::LANES);
+                O::put(&mut results[group], lane, f(inputs.lane(&groups[group], lane)));
+            }
+            outputs.store(to, 0, Self::LANES, results[0]);
+            if Self::GROUPS == 2 {
+                outputs.store(to, 1, Self::LANES, results[1]);
+            }
+        }
+    }
+}

@@ -1,0 +1,357 @@
+//! How each kind of parameter and result is read and written.
+
+use super::Position;
+use super::walk::AXES;
+use crate::element::{Element, checked, is_word};
+use crate::launch::{Item, Pair, Slice};
+use crate::packed::Packed;
+use core::marker::PhantomData;
+
+/// How a thread reaches the lanes of one operand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Mode {
+    /// One access for each.
+    #[default]
+    Strided,
+    /// One aligned access for all.
+    Vector,
+    /// No access: the operand is a plain scalar.
+    Constant,
+}
+
+/// One operand's way through a box, in bytes.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Track {
+    pub start: isize,
+    pub strides: [isize; AXES],
+    /// From one lane of a group to the next.
+    pub lane: isize,
+    /// From a thread's first group of lanes to its second.
+    pub group: isize,
+    pub mode: Mode,
+}
+
+impl Track {
+    #[inline(always)]
+    fn advance(&self, at: &mut isize, axis: usize, coordinate: u32) {
+        *at += self.strides[axis] * coordinate as isize;
+    }
+
+    #[inline(always)]
+    fn address<T>(&self, at: isize, group: usize, lane: usize) -> *mut T {
+        let address = at + group as isize * self.group + lane as isize * self.lane;
+        core::ptr::with_exposed_provenance_mut(address as usize)
+    }
+}
+
+/// What inputs and outputs have in common: they move together through a box.
+pub trait Operands: Copy {
+    /// Where a thread is in each operand.
+    type Cursor: Copy;
+    /// The largest element in bytes, or more than 16 if one cannot be packed.
+    const WIDEST: usize;
+    /// The number of element operands.
+    const COUNT: usize;
+
+    fn tracks(&mut self, each: &mut dyn FnMut(&mut Track));
+    fn start(&self) -> Self::Cursor;
+    fn advance(&self, cursor: &mut Self::Cursor, axis: usize, coordinate: u32);
+}
+
+/// The parameters of a function. The methods need a cursor inside the box that the host planned.
+#[allow(clippy::missing_safety_doc)]
+pub trait Inputs: Operands {
+    type Item<'a>
+    where
+        Self: 'a;
+    type Group: Copy;
+
+    unsafe fn read(&self, cursor: Self::Cursor) -> Self::Item<'_>;
+    unsafe fn load(&self, cursor: Self::Cursor, group: usize, lanes: usize) -> Self::Group;
+    unsafe fn lane(&self, group: &Self::Group, lane: usize) -> Self::Item<'_>;
+}
+
+/// The results of a function. The methods need a cursor inside the box that the host planned.
+#[allow(clippy::missing_safety_doc)]
+pub trait Outputs: Operands {
+    type Item;
+    type Group: Copy + Default;
+
+    unsafe fn write(&self, cursor: Self::Cursor, item: Self::Item);
+    fn put(group: &mut Self::Group, lane: usize, item: Self::Item);
+    unsafe fn store(&self, cursor: Self::Cursor, group: usize, lanes: usize, items: Self::Group);
+}
+
+/// An element parameter: an array or a plain scalar.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Source<T> {
+    pub track: Track,
+    pub constant: T,
+}
+
+/// An array of results.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sink<T> {
+    pub track: Track,
+    pub element: PhantomData<T>,
+}
+
+macro_rules! one_track {
+    ($($operand:ident)*) => {$(
+        impl<T: Element> Operands for $operand<T> {
+            type Cursor = isize;
+            const WIDEST: usize = if is_word::<T>() { size_of::<T>() } else { usize::MAX };
+            const COUNT: usize = 1;
+
+            fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
+                each(&mut self.track);
+            }
+            #[inline(always)]
+            fn start(&self) -> isize {
+                self.track.start
+            }
+            #[inline(always)]
+            fn advance(&self, cursor: &mut isize, axis: usize, coordinate: u32) {
+                self.track.advance(cursor, axis, coordinate);
+            }
+        }
+    )*};
+}
+
+one_track!(Source Sink);
+
+impl<T: Element> Inputs for Source<T> {
+    type Item<'a> = T;
+    type Group = Packed;
+
+    #[inline(always)]
+    unsafe fn read(&self, cursor: isize) -> T {
+        match self.track.mode {
+            Mode::Constant => self.constant,
+            // SAFETY: the cursor is at an element of the array.
+            _ => checked(unsafe { self.track.address::<T::Bits>(cursor, 0, 0).read() }),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, cursor: isize, group: usize, lanes: usize) -> Packed {
+        let mut packed = Packed::default();
+        match self.track.mode {
+            Mode::Vector => {
+                let address = self.track.address(cursor, group, 0);
+                // SAFETY: the plan says that the lanes are adjacent and aligned.
+                packed = unsafe { Packed::load(address, lanes * size_of::<T>()) };
+            }
+            Mode::Strided => (0..lanes).for_each(|lane| {
+                // SAFETY: each lane is an element of the array.
+                let bits = unsafe { self.track.address::<T::Bits>(cursor, group, lane).read() };
+                packed.put(lane, checked::<T>(bits));
+            }),
+            Mode::Constant => (0..lanes).for_each(|lane| packed.put(lane, self.constant)),
+        }
+        packed
+    }
+
+    #[inline(always)]
+    unsafe fn lane(&self, group: &Packed, lane: usize) -> T {
+        group.get(lane)
+    }
+}
+
+impl<T: Element> Outputs for Sink<T> {
+    type Item = T;
+    type Group = Packed;
+
+    #[inline(always)]
+    unsafe fn write(&self, cursor: isize, item: T) {
+        // SAFETY: the cursor is at an element that only this thread touches.
+        unsafe { self.track.address::<T>(cursor, 0, 0).write(item) }
+    }
+
+    #[inline(always)]
+    fn put(group: &mut Packed, lane: usize, item: T) {
+        group.put(lane, item);
+    }
+
+    #[inline(always)]
+    unsafe fn store(&self, cursor: isize, group: usize, lanes: usize, items: Packed) {
+        if self.track.mode == Mode::Vector {
+            // SAFETY: the lanes are adjacent and aligned, and only this thread touches them.
+            unsafe { items.store(self.track.address(cursor, group, 0), lanes * size_of::<T>()) }
+        } else {
+            for lane in 0..lanes {
+                // SAFETY: each lane is an element that only this thread touches.
+                unsafe { self.track.address::<T>(cursor, group, lane).write(items.get(lane)) }
+            }
+        }
+    }
+}
+
+/// A [`Position`] parameter. Each coordinate is the offset into an array that does not exist.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Coordinates<const N: usize>(pub [Track; N]);
+
+impl<const N: usize> Operands for Coordinates<N> {
+    type Cursor = [isize; N];
+    const WIDEST: usize = 0;
+    const COUNT: usize = 0;
+
+    fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
+        self.0.iter_mut().for_each(each);
+    }
+    #[inline(always)]
+    fn start(&self) -> [isize; N] {
+        core::array::from_fn(|i| self.0[i].start)
+    }
+    #[inline(always)]
+    fn advance(&self, cursor: &mut [isize; N], axis: usize, coordinate: u32) {
+        (0..N).for_each(|i| self.0[i].advance(&mut cursor[i], axis, coordinate));
+    }
+}
+
+impl<const N: usize> Inputs for Coordinates<N> {
+    type Item<'a> = Position<N>;
+    type Group = [isize; N];
+
+    #[inline(always)]
+    unsafe fn read(&self, cursor: [isize; N]) -> Position<N> {
+        Position(core::array::from_fn(|i| cursor[i] as usize))
+    }
+    #[inline(always)]
+    unsafe fn load(&self, cursor: [isize; N], group: usize, _: usize) -> [isize; N] {
+        core::array::from_fn(|i| cursor[i] + group as isize * self.0[i].group)
+    }
+    #[inline(always)]
+    unsafe fn lane(&self, group: &[isize; N], lane: usize) -> Position<N> {
+        Position(core::array::from_fn(|i| (group[i] + lane as isize * self.0[i].lane) as usize))
+    }
+}
+
+/// Operands that are the same for every element.
+macro_rules! stationary {
+    ($([$($generics:tt)*] $operand:ty, $item:ty, |$this:pat_param| $get:expr;)*) => {$(
+        impl<$($generics)*> Operands for $operand {
+            type Cursor = ();
+            const WIDEST: usize = 0;
+            const COUNT: usize = 0;
+
+            fn tracks(&mut self, _: &mut dyn FnMut(&mut Track)) {}
+            #[inline(always)]
+            fn start(&self) {}
+            #[inline(always)]
+            fn advance(&self, _: &mut (), _: usize, _: u32) {}
+        }
+
+        impl<$($generics)*> Inputs for $operand {
+            type Item<'a> = $item;
+            type Group = ();
+
+            #[inline(always)]
+            unsafe fn read(&self, _: ()) -> Self::Item<'_> {
+                let $this = self;
+                $get
+            }
+            #[inline(always)]
+            unsafe fn load(&self, _: (), _: usize, _: usize) {}
+            #[inline(always)]
+            unsafe fn lane(&self, _: &(), _: usize) -> Self::Item<'_> {
+                let $this = self;
+                $get
+            }
+        }
+    )*};
+}
+
+stationary! {
+    [] (), (), |_| {};
+    // SAFETY: the host bound the slice for this launch.
+    [X: Item + 'static] Slice<X>, &'a [X], |slice| unsafe { slice.get() };
+}
+
+impl Outputs for () {
+    type Item = ();
+    type Group = ();
+
+    #[inline(always)]
+    unsafe fn write(&self, _: (), _: ()) {}
+    #[inline(always)]
+    fn put(_: &mut (), _: usize, _: ()) {}
+    #[inline(always)]
+    unsafe fn store(&self, _: (), _: usize, _: usize, _: ()) {}
+}
+
+impl<A: Operands, B: Operands> Operands for Pair<A, B> {
+    type Cursor = (A::Cursor, B::Cursor);
+    const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
+    const COUNT: usize = A::COUNT + B::COUNT;
+
+    fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
+        self.0.tracks(each);
+        self.1.tracks(each);
+    }
+    #[inline(always)]
+    fn start(&self) -> Self::Cursor {
+        (self.0.start(), self.1.start())
+    }
+    #[inline(always)]
+    fn advance(&self, cursor: &mut Self::Cursor, axis: usize, coordinate: u32) {
+        self.0.advance(&mut cursor.0, axis, coordinate);
+        self.1.advance(&mut cursor.1, axis, coordinate);
+    }
+}
+
+impl<A: Inputs, B: Inputs> Inputs for Pair<A, B> {
+    type Item<'a>
+        = (A::Item<'a>, B::Item<'a>)
+    where
+        Self: 'a;
+    type Group = (A::Group, B::Group);
+
+    #[inline(always)]
+    unsafe fn read(&self, cursor: Self::Cursor) -> Self::Item<'_> {
+        // SAFETY: the caller's promise holds for both.
+        unsafe { (self.0.read(cursor.0), self.1.read(cursor.1)) }
+    }
+    #[inline(always)]
+    unsafe fn load(&self, cursor: Self::Cursor, group: usize, lanes: usize) -> Self::Group {
+        // SAFETY: the caller's promise holds for both.
+        unsafe { (self.0.load(cursor.0, group, lanes), self.1.load(cursor.1, group, lanes)) }
+    }
+    #[inline(always)]
+    unsafe fn lane(&self, group: &Self::Group, lane: usize) -> Self::Item<'_> {
+        // SAFETY: the caller's promise holds for both.
+        unsafe { (self.0.lane(&group.0, lane), self.1.lane(&group.1, lane)) }
+    }
+}
+
+impl<A: Outputs, B: Outputs> Outputs for Pair<A, B> {
+    type Item = (A::Item, B::Item);
+    type Group = (A::Group, B::Group);
+
+    #[inline(always)]
+    unsafe fn write(&self, cursor: Self::Cursor, item: Self::Item) {
+        // SAFETY: the caller's promise holds for both.
+        unsafe {
+            self.0.write(cursor.0, item.0);
+            self.1.write(cursor.1, item.1);
+        }
+    }
+    #[inline(always)]
+    fn put(group: &mut Self::Group, lane: usize, item: Self::Item) {
+        A::put(&mut group.0, lane, item.0);
+        B::put(&mut group.1, lane, item.1);
+    }
+    #[inline(always)]
+    unsafe fn store(&self, cursor: Self::Cursor, group: usize, lanes: usize, items: Self::Group) {
+        // SAFETY: the caller's promise holds for both.
+        unsafe {
+            self.0.store(cursor.0, group, lanes, items.0);
+            self.1.store(cursor.1, group, lanes, items.1);
+        }
+    }
+}

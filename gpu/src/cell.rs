@@ -1,0 +1,97 @@
+//! Places that several threads can write, in global or shared memory.
+
+use crate::arch;
+use crate::element::{Element, map_pieces};
+use core::cell::UnsafeCell;
+use core::marker::PhantomData;
+
+/// Where a cell lives: [`Global`] or [`Shared`]. It is part of the cell's type, so that each
+/// access compiles to that memory's own instruction.
+pub trait Memory: sealed::Memory + 'static {}
+
+/// The memory of arrays, which every thread of the grid sees.
+pub enum Global {}
+
+/// The fast memory that the threads of one block share. It starts out unwritten.
+pub enum Shared {}
+
+impl Memory for Global {}
+impl Memory for Shared {}
+
+mod sealed {
+    pub trait Memory {
+        const SHARED: bool;
+    }
+    impl Memory for super::Global {
+        const SHARED: bool = false;
+    }
+    impl Memory for super::Shared {
+        const SHARED: bool = true;
+    }
+}
+
+/// A place that any thread can read and write. Kernels get cells as parameters; nothing else makes
+/// one.
+///
+/// Accesses are relaxed, so a race gives a stale or torn value and never undefined behaviour. To
+/// see another thread's write, put a sync between the two.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn reverse(thread: Thread, data: &[Cell<f32>], tile: &[SharedCell<f32>; 256]) {
+///     let i = thread.in_block();
+///     tile[i].set(data[i].get());
+///     thread.block().sync();
+///     data[i].set(tile[255 - i].get());
+/// }
+/// ```
+#[repr(transparent)]
+pub struct Cell<T, M = Global>(UnsafeCell<T>, PhantomData<M>);
+
+/// A [`Cell`] in shared memory. As a kernel parameter, `&[SharedCell<T>; N]` is allocated for the
+/// kernel, and `&[SharedCell<T>]` takes its length as the argument of the launch.
+pub type SharedCell<T> = Cell<T, Shared>;
+
+/// Runs `$body` with `$w` as the widest word that the alignment of `$t` allows.
+macro_rules! with_piece {
+    ($t:ty, $w:ident => $body:expr) => {
+        with_piece!(@ $t, $w, $body, 1: u8, 2: u16, 4: u32, 8: u64, _: u128)
+    };
+    (@ $t:ty, $w:ident, $body:expr, $($align:tt: $word:ty),*) => {
+        match const { align_of::<$t>() } {
+            $($align => {
+                type $w = $word;
+                $body
+            })*
+        }
+    };
+}
+
+impl<T: Element, M: Memory> Cell<T, M> {
+    /// Reads the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(&self) -> T {
+        let base = self.0.get().cast::<u8>();
+        arch::observe::<M>(base, arch::Access::Read);
+        with_piece!(T, W => map_pieces(T::zeroed(), |offset, _: W| {
+            // SAFETY: the piece is aligned and inside this cell, which is in memory `M`.
+            unsafe { arch::read::<W, M>(base.add(offset).cast()) }
+        }))
+    }
+
+    /// Writes the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&self, value: T) {
+        let base = self.0.get().cast::<u8>();
+        arch::observe::<M>(base, arch::Access::Write);
+        with_piece!(T, W => map_pieces(value, |offset, piece: W| {
+            // SAFETY: the piece is aligned and inside this cell, which is in memory `M`.
+            unsafe { arch::write::<W, M>(base.add(offset).cast(), piece) };
+            piece
+        }));
+    }
+}

@@ -1,0 +1,42 @@
+//! The record in which a GPU thread says why it stopped.
+
+/// Where a launch reports: device addresses.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Report {
+    /// The launch's own [`Record`], zeroed.
+    pub record: u64,
+    /// A `u32` that any failed launch of the device sets, so the host need read nothing else.
+    pub alarm: u64,
+}
+
+/// The first fault of a launch.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Record {
+    /// Set by the first thread to fail, which alone writes the rest.
+    pub claimed: u32,
+    /// The counter of the grid-wide sync. Each sync leaves its low 31 bits zero.
+    pub arrivals: u32,
+    pub block: u32,
+    pub thread: u32,
+    pub line: u32,
+    pub column: u32,
+    pub file_len: u32,
+    pub message_len: u32,
+    /// The end of the path.
+    pub file: [u8; 224],
+    /// UTF-8, in which a [`tag`] and 8 little-endian bytes stand for a number. The host formats
+    /// those: `core::fmt` would cost every kernel its registers and an unbounded stack.
+    pub message: [u8; 256],
+}
+
+/// Bytes that UTF-8 never uses.
+pub mod tag {
+    pub const UNSIGNED: u8 = 0xf8;
+    pub const SIGNED: u8 = 0xf9;
+    pub const F32: u8 = 0xfa;
+    pub const F64: u8 = 0xfb;
+    /// The number is an index into [`Meeting::ALL`](crate::barrier::Meeting::ALL).
+    pub const MEETING: u8 = 0xfc;
+}

@@ -1,0 +1,8 @@
+//! The kernels that the host crate ships.
+#![allow(missing_docs)]
+
+pub mod bench;
+pub mod cases;
+pub mod ops;
+pub mod reduce;
+pub mod support;

@@ -1,0 +1,104 @@
+//! The built-in element-wise functions.
+
+use crate::prelude::*;
+
+macro_rules! functions {
+    ($group:ident -> $result:ty: $($(#[$doc:meta])* $name:ident($($x:ident),*) = $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[broadcast(T = $group)]
+        pub fn $name<T: $group>($($x: T),*) -> $result {
+            $body
+        }
+    )*};
+}
+
+functions! { Number -> T:
+    /// `a + b`. Integers wrap.
+    add(a, b) = T::plus(a, b);
+    /// `a - b`. Integers wrap.
+    sub(a, b) = T::minus(a, b);
+    /// `a * b`. Integers wrap.
+    mul(a, b) = T::times(a, b);
+    /// `a / b`. Integers round towards zero, and dividing one by zero is an error.
+    div(a, b) = T::quotient(a, b);
+    /// `a % b`, exact and with the sign of `a`. An integer `b` of zero is an error.
+    rem(a, b) = T::remainder(a, b);
+    /// `-x`. Integers wrap.
+    neg(x) = T::negated(x);
+    /// The absolute value. The lowest signed integer stays as it is.
+    abs(x) = T::magnitude(x);
+    /// The smaller, or the one that is not NaN.
+    min(a, b) = T::lesser(a, b);
+    /// The larger, or the one that is not NaN.
+    max(a, b) = T::greater(a, b);
+    /// The smaller, or NaN if either is.
+    minimum(a, b) = T::lesser_or_nan(a, b);
+    /// The larger, or NaN if either is.
+    maximum(a, b) = T::greater_or_nan(a, b);
+}
+
+functions! { Scalar -> bool:
+    /// `a == b`.
+    eq(a, b) = order(a, b).is_some_and(|order| order.is_eq());
+    /// `a != b`.
+    ne(a, b) = order(a, b).is_none_or(|order| order.is_ne());
+    /// `a < b`.
+    lt(a, b) = order(a, b).is_some_and(|order| order.is_lt());
+    /// `a <= b`.
+    le(a, b) = order(a, b).is_some_and(|order| order.is_le());
+    /// `a > b`.
+    gt(a, b) = order(a, b).is_some_and(|order| order.is_gt());
+    /// `a >= b`.
+    ge(a, b) = order(a, b).is_some_and(|order| order.is_ge());
+}
+
+/// `partial_cmp`, through the hardware for the 16-bit floats.
+#[inline(always)]
+fn order<T: Scalar>(a: T, b: T) -> Option<core::cmp::Ordering> {
+    if T::CLASS.is_float() && size_of::<T>() == 2 {
+        a.cast::<f32>().partial_cmp(&b.cast())
+    } else {
+        a.partial_cmp(&b)
+    }
+}
+
+macro_rules! maths {
+    ($($name:ident($($x:ident),*))*) => {
+        functions! { Float -> T: $(
+            #[doc = concat!("[`Float::", stringify!($name), "`] of each element.")]
+            $name($($x),*) = Float::$name($($x),*);
+        )*}
+    };
+}
+
+maths! {
+    sin(x) cos(x) tan(x) asin(x) acos(x) atan(x) atan2(y, x)
+    sinh(x) cosh(x) tanh(x) asinh(x) acosh(x) atanh(x)
+    exp(x) exp2(x) exp_m1(x) ln(x) ln_1p(x) log2(x) log10(x)
+    sqrt(x) cbrt(x) powf(x, exponent) hypot(x, y) erf(x)
+    floor(x) ceil(x) trunc(x) round(x) round_ties_even(x) mul_add(x, a, b)
+}
+
+/// `a` where `condition` holds, else `b`.
+#[broadcast(T = Scalar)]
+pub fn select<T: Scalar>(condition: bool, a: T, b: T) -> T {
+    if condition { a } else { b }
+}
+
+/// Whether both hold.
+#[broadcast]
+pub fn and(a: bool, b: bool) -> bool {
+    a & b
+}
+
+/// Whether either holds.
+#[broadcast]
+pub fn or(a: bool, b: bool) -> bool {
+    a | b
+}
+
+/// Whether it does not hold.
+#[broadcast]
+pub fn not(a: bool) -> bool {
+    !a
+}

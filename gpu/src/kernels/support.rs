@@ -1,0 +1,32 @@
+//! The functions behind array constructors, copies and casts.
+
+use crate::prelude::*;
+
+/// Any element type is copied as words of its alignment.
+#[broadcast(W = [u8, u16, u32, u64, u128])]
+pub fn copy<W: Element>(word: W) -> W {
+    word
+}
+
+#[broadcast(From = Scalar, To = Scalar)]
+pub fn cast<From: Scalar, To: Scalar>(value: From) -> To {
+    value.cast()
+}
+
+/// Integers count in wrapping 64-bit arithmetic, so that large ones stay exact.
+#[broadcast(T = Number)]
+pub fn count<T: Number>(Position([i]): Position<1>, start: u64, step: u64) -> T {
+    start.wrapping_add(step.wrapping_mul(i as u64)).cast()
+}
+
+/// `start + i * step`, but exactly `end` at index `last`.
+#[broadcast(T = Number)]
+pub fn space<T: Number>(
+    Position([i]): Position<1>,
+    start: f64,
+    step: f64,
+    last: usize,
+    end: f64,
+) -> T {
+    (if i == last { end } else { start + i as f64 * step }).cast()
+}

@@ -1,0 +1,166 @@
+//! What passes from the host to a kernel, and what `#[kernel]` implements.
+
+use crate::{Atomic, Cell, Cooperative, Element, Memory, Shared, Thread, arch};
+use core::any::TypeId;
+use core::marker::PhantomData;
+
+/// The one parameter of every PTX entry.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Packet<A> {
+    pub report: crate::fault::Report,
+    pub arguments: A,
+}
+
+/// A list of arguments with the same layout on both sides. It ends in `()`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Pair<Head, Tail>(pub Head, pub Tail);
+
+/// An argument passed by value.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Value<T>(pub T);
+
+impl<T: Element> Value<T> {
+    #[inline(always)]
+    pub fn get(&self) -> T {
+        self.0
+    }
+}
+
+/// The argument for a `&[X]`. For shared memory, `address` counts from the block's first byte.
+#[repr(C)]
+pub struct Slice<X> {
+    pub address: usize,
+    pub len: usize,
+    pub item: PhantomData<fn() -> X>,
+}
+
+impl<X> Clone for Slice<X> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<X> Copy for Slice<X> {}
+
+/// What a slice parameter may hold.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a slice of `{Self}`",
+    note = "slices hold numbers, `bool`, `Pod` structs, or an `Atomic` or `Cell` of those"
+)]
+pub trait Item {
+    const SHARED: bool;
+}
+
+impl<T: Element> Item for T {
+    const SHARED: bool = false;
+}
+
+impl<T: Element, M: Memory> Item for Atomic<T, M> {
+    const SHARED: bool = M::SHARED;
+}
+
+impl<T: Element, M: Memory> Item for Cell<T, M> {
+    const SHARED: bool = M::SHARED;
+}
+
+/// What lives in shared memory.
+#[diagnostic::on_unimplemented(
+    message = "an array parameter is shared memory, and `{Self}` is not a shared cell",
+    note = "write `&[SharedCell<T>; N]` or `&[SharedAtomic<T>; N]`, or take a slice for an array"
+)]
+pub trait SharedItem: Item {}
+
+impl<T: Element> SharedItem for Atomic<T, Shared> {}
+impl<T: Element> SharedItem for Cell<T, Shared> {}
+
+impl<X: Item> Slice<X> {
+    /// # Safety
+    /// The host bound this argument for the running launch.
+    #[inline(always)]
+    pub unsafe fn get(&self) -> &[X] {
+        let start = match X::SHARED {
+            true => arch::shared().wrapping_add(self.address),
+            false => core::ptr::with_exposed_provenance_mut(self.address),
+        };
+        // SAFETY: the host keeps the memory alive, and lends writable memory only as cells.
+        unsafe { core::slice::from_raw_parts(start.cast(), self.len) }
+    }
+}
+
+/// The alignment of every shared allocation.
+pub const SHARED_ALIGN: usize = 16;
+
+/// The shared memory that a `&[X; len]` parameter takes.
+pub const fn shared_bytes<X: SharedItem>(len: usize) -> usize {
+    assert!(align_of::<X>() <= SHARED_ALIGN, "shared cells may be aligned to at most 16 bytes");
+    (size_of::<X>() * len).next_multiple_of(SHARED_ALIGN)
+}
+
+/// Hands a kernel the parameters that the caller does not pass.
+#[derive(Default)]
+pub struct Provider {
+    used: core::cell::Cell<usize>,
+}
+
+impl Provider {
+    #[inline(always)]
+    pub fn thread(&self) -> Thread {
+        Thread::current()
+    }
+
+    /// # Safety
+    /// The launch is cooperative.
+    #[inline(always)]
+    pub unsafe fn cooperative(&self) -> Cooperative {
+        Cooperative(Thread::current())
+    }
+
+    /// # Safety
+    /// The launch reserved `shared_bytes` for each array taken from this provider.
+    #[inline(always)]
+    pub unsafe fn shared<X: SharedItem, const N: usize>(&self) -> &[X; N] {
+        let offset = self.used.replace(self.used.get() + shared_bytes::<X>(N));
+        // SAFETY: the range is reserved, aligned, and given out once.
+        unsafe { &*arch::shared().wrapping_add(offset).cast() }
+    }
+}
+
+/// A function with a PTX entry, for the type arguments `G`.
+///
+/// # Safety
+/// The entry of that name takes a `Packet<Arguments>` and does what `run` does.
+pub unsafe trait Entry<G> {
+    type Arguments: Copy;
+    /// The name in the source.
+    const NAME: &'static str;
+    /// The bytes of shared memory sized at compile time.
+    const SHARED: usize = 0;
+    const COOPERATIVE: bool = false;
+    const MAX_THREADS: usize = 1024;
+
+    /// The name in the PTX.
+    fn symbol() -> &'static str;
+
+    /// # Safety
+    /// Call it once for each thread of a launch, with arguments that the host bound.
+    unsafe fn run(arguments: &Self::Arguments);
+}
+
+/// Marks the entries made by `#[kernel]`.
+pub trait Kernel<G>: Entry<G> {}
+
+/// `Self` is in the list of types for type parameter `N` of the function `F`.
+#[diagnostic::on_unimplemented(
+    message = "`{F}` is not instantiated for `{Self}`",
+    note = "add `{Self}` to the list in its attribute"
+)]
+pub trait Listed<F, const N: usize>: 'static {}
+
+/// Whether `T` is `U`.
+#[inline(always)]
+pub fn is<T: 'static, U: 'static>() -> bool {
+    TypeId::of::<T>() == TypeId::of::<U>()
+}

@@ -1,0 +1,85 @@
+//! The device half of Warpwise. Write kernels against this crate in a `no_std` crate of your own,
+//! and launch them with the `warpwise` host crate, on a GPU or on the CPU device.
+//!
+//! ```
+//! use warpwise_gpu::prelude::*;
+//!
+//! /// One call for each thread of a grid.
+//! #[kernel]
+//! pub fn tally(thread: Thread, counts: &[Atomic<f32>]) {
+//!     counts[thread.in_block()].add(1);
+//! }
+//!
+//! /// One call for each element of the broadcast shape.
+//! #[broadcast]
+//! pub fn wave(x: f32, k: f32) -> f32 {
+//!     (k * x).cos()
+//! }
+//!
+//! assert_eq!(wave::call(0.0, 3.0), 1.0);
+//! ```
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(allow_internal_unstable, asm_experimental_arch, ffi_const, link_llvm_intrinsics),
+    allow(internal_features)
+)]
+
+// The macros name this crate, and our own kernels use the macros.
+extern crate self as warpwise_gpu;
+
+#[allow(missing_docs)]
+mod arch;
+pub mod atomic;
+mod barrier;
+mod broadcast;
+mod cell;
+mod element;
+#[allow(missing_docs)]
+mod fault;
+#[cfg(feature = "kernels")]
+#[doc(hidden)]
+pub mod kernels;
+#[allow(missing_docs)]
+mod launch;
+mod math;
+mod number;
+mod packed;
+mod thread;
+
+pub use atomic::{Atomic, SharedAtomic};
+pub use barrier::{Block, Cooperative, Warp};
+pub use broadcast::Position;
+pub use bytemuck;
+pub use cell::{Cell, Global, Memory, Shared, SharedCell};
+pub use element::Element;
+pub use half::{bf16, f16};
+pub use math::Float;
+pub use number::{Integer, Number, Scalar};
+pub use thread::Thread;
+pub use warpwise_macros::{atomic, broadcast, kernel};
+
+/// What a kernel usually needs: `use warpwise_gpu::prelude::*`.
+pub mod prelude {
+    pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release, SeqCst, fence, scope};
+    pub use crate::{
+        Atomic, Block, Cell, Cooperative, Element, Float, Integer, Number, Position, Scalar,
+        SharedAtomic, SharedCell, Thread, Warp, bf16, f16,
+    };
+    pub use warpwise_macros::{atomic, broadcast, kernel};
+}
+
+/// What the macros and the host crate need. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::arch::runtime;
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::arch::{enter, leave};
+    pub use crate::barrier::{Meeting, SCRATCH_BYTES};
+    pub use crate::broadcast::{engine::*, operand::*, walk::*};
+    pub use crate::element::checked;
+    pub use crate::fault::*;
+    pub use crate::launch::*;
+    pub use crate::number::{Class, Primitive};
+}

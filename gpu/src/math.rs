@@ -1,0 +1,173 @@
+//! Float maths under the names that `std` gives it.
+
+use crate::Number;
+use crate::arch::math;
+use core::ops::Neg;
+
+macro_rules! float {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident;)*) => {
+        /// `f32` and `f64`, with the maths that `core` lacks: NVIDIA's libdevice on the GPU, and
+        /// the platform's on the CPU. The two may differ in the last bits.
+        ///
+        /// ```
+        /// use warpwise_gpu::prelude::*;
+        ///
+        /// fn gauss<T: Float>(x: T) -> T {
+        ///     (-x * x / 2.cast()).exp()
+        /// }
+        /// assert_eq!(gauss(0.0_f32), 1.0);
+        /// ```
+        pub trait Float: Number + Neg<Output = Self> {
+            $($(#[$doc])* fn $name(self $(, $arg: Self)*) -> Self;)*
+
+            /// `self` to an integer power.
+            #[inline(always)]
+            fn powi(self, n: i32) -> Self {
+                let (mut result, mut base, mut rest) = (Self::ONE, self, n.unsigned_abs());
+                while rest != 0 {
+                    if rest & 1 == 1 {
+                        result = result * base;
+                    }
+                    (base, rest) = (base * base, rest >> 1);
+                }
+                if n < 0 { Self::ONE / result } else { result }
+            }
+
+            /// The sine and the cosine.
+            #[inline(always)]
+            fn sin_cos(self) -> (Self, Self) {
+                (self.sin(), self.cos())
+            }
+
+            /// The part after the point.
+            #[inline(always)]
+            fn fract(self) -> Self {
+                self - self.trunc()
+            }
+
+            /// The least non-negative remainder.
+            #[inline(always)]
+            fn rem_euclid(self, divisor: Self) -> Self {
+                let remainder = self.fmod(divisor);
+                if remainder < Self::ZERO { remainder + divisor.abs() } else { remainder }
+            }
+
+            /// The absolute value.
+            #[inline(always)]
+            fn abs(self) -> Self {
+                Self::magnitude(self)
+            }
+
+            /// The smaller of the two, or the one that is not NaN.
+            #[inline(always)]
+            fn min(self, other: Self) -> Self {
+                Self::lesser(self, other)
+            }
+
+            /// The larger of the two, or the one that is not NaN.
+            #[inline(always)]
+            fn max(self, other: Self) -> Self {
+                Self::greater(self, other)
+            }
+
+            /// Whether this is NaN.
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                Self::not_a_number(self)
+            }
+
+            /// Whether this is neither infinite nor NaN.
+            #[inline(always)]
+            fn is_finite(self) -> bool {
+                self.abs() < Self::HIGHEST
+            }
+        }
+
+        impl Float for f32 {
+            $(#[inline(always)] fn $name(self $(, $arg: Self)*) -> Self {
+                math::$single(self $(, $arg)*)
+            })*
+        }
+
+        impl Float for f64 {
+            $(#[inline(always)] fn $name(self $(, $arg: Self)*) -> Self {
+                math::$double(self $(, $arg)*)
+            })*
+        }
+    };
+}
+
+/// Calls `$then!` with every function: its Rust name, further arguments, and its C names.
+macro_rules! functions {
+    ($then:ident) => {
+        $then! {
+            /// The sine, of radians.
+            sin() = sinf, sin;
+            /// The cosine, of radians.
+            cos() = cosf, cos;
+            /// The tangent, of radians.
+            tan() = tanf, tan;
+            /// The arcsine.
+            asin() = asinf, asin;
+            /// The arccosine.
+            acos() = acosf, acos;
+            /// The arctangent.
+            atan() = atanf, atan;
+            /// The angle of the point (`x`, `self`).
+            atan2(x) = atan2f, atan2;
+            /// The hyperbolic sine.
+            sinh() = sinhf, sinh;
+            /// The hyperbolic cosine.
+            cosh() = coshf, cosh;
+            /// The hyperbolic tangent.
+            tanh() = tanhf, tanh;
+            /// The inverse hyperbolic sine.
+            asinh() = asinhf, asinh;
+            /// The inverse hyperbolic cosine.
+            acosh() = acoshf, acosh;
+            /// The inverse hyperbolic tangent.
+            atanh() = atanhf, atanh;
+            /// e to this power.
+            exp() = expf, exp;
+            /// 2 to this power.
+            exp2() = exp2f, exp2;
+            /// e to this power, less 1, accurate near zero.
+            exp_m1() = expm1f, expm1;
+            /// The natural logarithm.
+            ln() = logf, log;
+            /// The natural logarithm of 1 plus this, accurate near zero.
+            ln_1p() = log1pf, log1p;
+            /// The logarithm to base 2.
+            log2() = log2f, log2;
+            /// The logarithm to base 10.
+            log10() = log10f, log10;
+            /// The square root, correctly rounded.
+            sqrt() = sqrtf, sqrt;
+            /// The cube root.
+            cbrt() = cbrtf, cbrt;
+            /// `self` to the power `exponent`.
+            powf(exponent) = powf, pow;
+            /// The length of the vector (`self`, `other`).
+            hypot(other) = hypotf, hypot;
+            /// The error function. Call it as `Float::erf(x)`: `std` reserves the method name.
+            erf() = erff, erf;
+            /// Rounds down.
+            floor() = floorf, floor;
+            /// Rounds up.
+            ceil() = ceilf, ceil;
+            /// Rounds towards zero.
+            trunc() = truncf, trunc;
+            /// Rounds to the nearest integer, halves away from zero.
+            round() = roundf, round;
+            /// Rounds to the nearest integer, halves to even.
+            round_ties_even() = rintf, rint;
+            /// `self * a + b`, rounded once. The compiler never fuses the two by itself.
+            mul_add(a, b) = fmaf, fma;
+            /// The exact remainder, with the sign of `self`. On the GPU `%` is not exact.
+            fmod(divisor) = fmodf, fmod;
+        }
+    };
+}
+
+functions!(float);
+pub(crate) use functions;

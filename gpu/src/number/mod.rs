@@ -1,0 +1,103 @@
+//! The numeric types, as traits for generic kernels.
+
+mod arithmetic;
+#[allow(missing_docs)]
+mod convert;
+
+pub use arithmetic::Arithmetic;
+pub use convert::{Class, Primitive};
+pub(crate) use convert::{Wide, float_from_u128};
+
+use crate::Element;
+use core::fmt::{Debug, Display};
+use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
+use half::{bf16, f16};
+
+/// A [`Number`] or `bool`.
+pub trait Scalar: Element + Primitive + PartialOrd + Debug + Display {
+    /// The type of a sum or product: `i64` or `u64` for integers and `bool`, else `Self`.
+    type Sum: Number;
+    /// The type of a mean: `f64` for integers and `bool`, else `Self`.
+    type Mean: Number;
+
+    /// Converts as `as` does: floats round to nearest once, a float saturates into an integer,
+    /// and an integer wraps into a smaller one. Anything but zero is `true`.
+    ///
+    /// ```
+    /// use warpwise_gpu::prelude::*;
+    /// assert_eq!(300.7_f32.cast::<u8>(), 255);
+    /// assert_eq!(3.cast::<f16>().cast::<f64>(), 3.0);
+    /// ```
+    #[inline(always)]
+    fn cast<U: Scalar>(self) -> U {
+        U::narrow(Self::widen(self))
+    }
+}
+
+/// An [`Integer`] or a float: `f16`, `bf16`, `f32` or `f64`.
+pub trait Number:
+    Scalar
+    + Arithmetic
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
+    /// The value that no other is below: −∞ for floats.
+    const LOWEST: Self;
+    /// The value that no other is above: ∞ for floats.
+    const HIGHEST: Self;
+}
+
+/// An integer of 8 to 64 bits, `usize` or `isize`.
+pub trait Integer:
+    Number
+    + Ord
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+{
+}
+
+macro_rules! scalars {
+    ($($t:ty)* => $sum:ty, $mean:ty) => {$(
+        impl Scalar for $t {
+            type Sum = $sum;
+            type Mean = $mean;
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($t:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident;)*) => {$(
+        impl Number for $t {
+            const ZERO: Self = $zero;
+            const ONE: Self = $one;
+            const LOWEST: Self = <$t>::$lowest;
+            const HIGHEST: Self = <$t>::$highest;
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($t:ty)*) => {$(
+        numbers!($t: 0, 1, MIN, MAX;);
+        impl Integer for $t {}
+    )*};
+}
+
+scalars!(i8 i16 i32 i64 isize => i64, f64);
+scalars!(bool u8 u16 u32 u64 usize => u64, f64);
+scalars!(f16 bf16 f32 f64 => Self, Self);
+integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+numbers! {
+    f16: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY;
+    bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY;
+    f32: 0.0, 1.0, NEG_INFINITY, INFINITY;
+    f64: 0.0, 1.0, NEG_INFINITY, INFINITY;
+}

@@ -1,0 +1,84 @@
+//! A thread's place in its launch.
+
+use crate::{Block, Warp, arch};
+use core::marker::PhantomData;
+
+/// The running thread. A `#[kernel]` gets it by naming it as a parameter.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn squares(thread: Thread, out: &[Cell<u64>]) {
+///     for i in thread.share_of(out.len()) {
+///         out[i].set((i * i) as u64);
+///     }
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Thread(PhantomData<*const ()>);
+
+impl Thread {
+    #[inline(always)]
+    pub(crate) fn current() -> Self {
+        Self(PhantomData)
+    }
+
+    /// This thread's index in the whole grid.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.block().index() * self.block().size() + self.in_block()
+    }
+
+    /// This thread's index in its block.
+    #[inline(always)]
+    pub fn in_block(self) -> usize {
+        arch::thread() as usize
+    }
+
+    /// This thread's index in its warp, 0 to 31.
+    #[inline(always)]
+    pub fn lane(self) -> usize {
+        self.in_block() % Warp::LANES
+    }
+
+    /// The number of threads in the grid.
+    #[inline(always)]
+    pub fn grid_size(self) -> usize {
+        self.block().count() * self.block().size()
+    }
+
+    /// This thread's block.
+    #[inline(always)]
+    pub fn block(self) -> Block {
+        Block(self)
+    }
+
+    /// This thread's warp.
+    #[inline(always)]
+    pub fn warp(self) -> Warp {
+        Warp(self)
+    }
+
+    /// This thread's share of `0..len`. The shares of a grid of any size cover it exactly once.
+    #[inline(always)]
+    pub fn share_of(self, len: usize) -> impl Iterator<Item = usize> {
+        let (mut next, step) = (self.index(), self.grid_size());
+        core::iter::from_fn(move || {
+            let index = next;
+            next = next.wrapping_add(step);
+            (index < len).then_some(index)
+        })
+    }
+
+    /// Spins until `ready` returns true. Unlike a bare loop, it gives up if any thread of the
+    /// launch panics, so a failed lock holder leaves nobody waiting.
+    #[inline(always)]
+    #[track_caller]
+    pub fn wait_until(self, mut ready: impl FnMut() -> bool) {
+        let mut wait = arch::Wait::new();
+        while !ready() {
+            wait.turn();
+        }
+    }
+}

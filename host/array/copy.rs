@@ -1,0 +1,105 @@
+//! Copies: within a device, to another type, and back to the host.
+
+use super::storage::{Storage, Writable};
+use super::{Array, ArrayBase, View, ViewMut};
+use crate::{Broadcast, Device, Element, Error, Result, Scalar};
+use warpwise_gpu::__private::checked;
+use warpwise_gpu::kernels::support::{cast, copy};
+
+/// Evaluates `$body` with `$w` as the word of the alignment of `T`.
+macro_rules! with_word {
+    ($w:ident => $body:expr) => {
+        with_word!(@ $w, $body, 1: u8, 2: u16, 4: u32, 8: u64, _: u128)
+    };
+    (@ $w:ident, $body:expr, $($align:tt: $word:ty),*) => {
+        match const { align_of::<T>() } {
+            $($align => {
+                type $w = $word;
+                $body
+            })*
+        }
+    };
+}
+
+impl<T: Element, S: Storage> ArrayBase<T, S> {
+    /// The same memory with one more axis, over the words of each element.
+    fn words<W: Element, New: Storage>(&self) -> ArrayBase<W, New> {
+        let (mut layout, count) = (self.layout.clone(), size_of::<T>() / size_of::<W>());
+        layout.strides.iter_mut().for_each(|stride| *stride *= count as isize);
+        layout.offset *= count;
+        layout.push(count, 1);
+        ArrayBase::new(self.buffer.clone(), layout)
+    }
+
+    /// A row-major copy on the same device.
+    pub fn to_array(&self) -> Result<Array<T>> {
+        let mut array = self.device().unfilled(self.shape())?;
+        array.assign(self).map(|()| array)
+    }
+
+    /// A row-major copy on `device`, by way of the host.
+    pub fn to_device(&self, device: &Device) -> Result<Array<T>> {
+        device.array(&self.to_vec()?, self.shape())
+    }
+
+    /// A copy with each element converted as [`Scalar::cast`] does.
+    pub fn cast<U: Scalar>(&self) -> Result<Array<U>>
+    where
+        T: Scalar,
+    {
+        Broadcast::<(T, U)>::map(cast, self)
+    }
+
+    /// The elements in row-major order. It waits for the work that makes them, and fails if that
+    /// failed.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        if !self.is_contiguous() {
+            return self.to_array()?.to_vec();
+        }
+        let (len, size) = (self.len(), size_of::<T>());
+        let mut bits = Vec::<T::Bits>::new();
+        bits.try_reserve_exact(len).map_err(|_| {
+            Error::Invalid(format!("the host has no room for a copy of {} bytes", len * size))
+        })?;
+        // SAFETY: there is room for `len` elements, the read fills them, and `Bits` accepts any.
+        unsafe {
+            self.buffer.read(self.layout.offset * size, bits.as_mut_ptr().cast(), len * size)?;
+            bits.set_len(len);
+        }
+        Ok(bits.into_iter().map(checked).collect())
+    }
+
+    /// As [`to_vec`](Self::to_vec), with the shape.
+    pub fn to_ndarray(&self) -> Result<ndarray::ArrayD<T>> {
+        let array = ndarray::ArrayD::from_shape_vec(self.shape(), self.to_vec()?);
+        array.map_err(|error| Error::Shape(format!("shape {:?}: {error}", self.shape())))
+    }
+
+    /// The only element, as [`to_vec`](Self::to_vec) would give it.
+    pub fn item(&self) -> Result<T> {
+        self.layout.check_len(1)?;
+        Ok(self.to_vec()?[0])
+    }
+}
+
+impl<T: Element, S: Writable> ArrayBase<T, S> {
+    /// Copies in the elements of `source`, broadcast to this shape.
+    pub fn assign(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
+        let source = source.view().broadcast(self.shape())?;
+        with_word!(W => {
+            let (to, from): (ViewMut<W>, View<W>) = (self.words(), source.words());
+            copy.map_into(to, from)
+        })
+    }
+
+    /// Sets every element.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        if size_of::<T>() != align_of::<T>() {
+            return self.assign(&self.device().array(&[value], [])?);
+        }
+        with_word!(W => {
+            let to: ViewMut<W> = self.words();
+            copy.map_into(to, (bytemuck::cast::<T, W>(value),))
+        })
+    }
+}

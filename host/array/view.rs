@@ -1,0 +1,72 @@
+//! Views: the same memory under another layout.
+
+use super::{Array, Layout, View, ViewMut};
+use crate::{Element, Result};
+use ndarray::SliceInfoElem;
+
+/// The methods of all three kinds, which differ in how they take `self` and what they give.
+macro_rules! views {
+    ($kind:ty, $this:ident: $receiver:ty => $view:ty) => {
+        #[allow(
+            single_use_lifetimes,
+            clippy::extra_unused_lifetimes,
+            clippy::needless_arbitrary_self_type
+        )]
+        impl<'a, T: Element> $kind {
+            fn relaid($this: $receiver, layout: Layout) -> $view {
+                <$view>::new($this.buffer.clone(), layout)
+            }
+
+            /// The transpose: the axes in reverse order.
+            pub fn t($this: $receiver) -> $view {
+                let layout = $this.layout.clone().reversed();
+                $this.relaid(layout)
+            }
+
+            /// The axes in another order: axis `i` of the result is axis `axes[i]` of this.
+            pub fn permute($this: $receiver, axes: impl AsRef<[usize]>) -> Result<$view> {
+                $this.layout.permuted(axes.as_ref()).map(|layout| $this.relaid(layout))
+            }
+
+            /// A part, given as to `ndarray`: `s![1..5;2, ..;-1, NewAxis, -1]`. A negative step
+            /// walks the range from its end. Later axes stay whole.
+            pub fn slice($this: $receiver, items: impl AsRef<[SliceInfoElem]>) -> Result<$view> {
+                $this.layout.sliced(items.as_ref()).map(|layout| $this.relaid(layout))
+            }
+
+            /// The same elements in row-major order, under another shape. It never copies, and
+            /// fails where it would have to.
+            pub fn reshape($this: $receiver, shape: impl AsRef<[usize]>) -> Result<$view> {
+                $this.layout.reshaped::<T>(shape.as_ref()).map(|layout| $this.relaid(layout))
+            }
+
+            /// With a new axis of length 1 at this index.
+            pub fn insert_axis($this: $receiver, axis: usize) -> Result<$view> {
+                $this.layout.clone().with_axis(axis).map(|layout| $this.relaid(layout))
+            }
+        }
+    };
+}
+
+views!(Array<T>, self: &Self => View<'_, T>);
+views!(View<'a, T>, self: &Self => View<'a, T>);
+views!(ViewMut<'a, T>, self: Self => ViewMut<'a, T>);
+
+impl<T: Element> Array<T> {
+    /// Stretched to `shape`.
+    pub fn broadcast(&self, shape: impl AsRef<[usize]>) -> Result<View<'_, T>> {
+        self.view().broadcast(shape)
+    }
+
+    /// The same array under another shape of the same size.
+    pub fn into_shape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        Ok(Self { layout: self.layout.reshaped::<T>(shape.as_ref())?, ..self })
+    }
+}
+
+impl<T: Element> View<'_, T> {
+    /// Stretched to `shape`.
+    pub fn broadcast(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        self.layout.stretched::<T>(shape.as_ref()).map(|layout| self.relaid(layout))
+    }
+}

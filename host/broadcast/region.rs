@@ -1,0 +1,97 @@
+//! A box of elements that several operands move through together.
+
+use smallvec::SmallVec;
+
+/// One number for each operand.
+pub(crate) type Strides = SmallVec<[isize; 4]>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Axis {
+    pub len: usize,
+    pub strides: Strides,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Region {
+    pub starts: Strides,
+    /// The fastest first.
+    pub axes: SmallVec<[Axis; 2]>,
+}
+
+impl Axis {
+    /// Splits off the fastest `len` steps, which must divide this axis.
+    pub fn take_near(&mut self, len: usize) -> Self {
+        let near = Self { len, strides: self.strides.clone() };
+        self.len /= len;
+        self.strides.iter_mut().for_each(|stride| *stride *= len as isize);
+        near
+    }
+
+    /// Splits off `len` equal parts, which must divide this axis.
+    pub fn take_far(&mut self, len: usize) -> Self {
+        let near = self.take_near(self.len / len);
+        std::mem::replace(self, near)
+    }
+}
+
+impl Region {
+    pub fn len(&self) -> usize {
+        self.axes.iter().map(|axis| axis.len).product()
+    }
+
+    fn advance(&mut self, axis: usize, steps: usize) {
+        for (start, stride) in self.starts.iter_mut().zip(&self.axes[axis].strides) {
+            *start += stride * steps as isize;
+        }
+    }
+
+    /// Keeps the first `len` steps of `axis`, and returns the rest.
+    pub fn split_off(&mut self, axis: usize, len: usize) -> Self {
+        let mut rest = self.clone();
+        rest.advance(axis, len);
+        rest.axes[axis].len -= len;
+        self.axes[axis].len = len;
+        rest
+    }
+
+    /// The same elements in the order of operand `lead`'s memory, with as few axes as there can be.
+    pub fn simplify(&mut self, lead: usize) {
+        self.axes.retain(|axis| axis.len != 1);
+        for axis in 0..self.axes.len() {
+            if self.axes[axis].strides[lead] < 0 {
+                self.advance(axis, self.axes[axis].len.saturating_sub(1));
+                self.axes[axis].strides.iter_mut().for_each(|stride| *stride = -*stride);
+            }
+        }
+        // An axis that the lead does not move along goes last.
+        self.axes.sort_by_key(|axis| (axis.strides[lead] as usize).wrapping_sub(1));
+        self.axes.dedup_by(|slow, fast| {
+            let continues = |(slow, fast): (&isize, &isize), len| *slow == fast * len as isize;
+            let merges = slow.strides.iter().zip(&fast.strides).all(|it| continues(it, fast.len));
+            if merges {
+                fast.len *= slow.len;
+            }
+            merges
+        });
+    }
+
+    /// The index of the longest axis; of equals, the slowest.
+    pub fn longest(&self) -> usize {
+        (0..self.axes.len()).max_by_key(|&axis| self.axes[axis].len).unwrap_or(0)
+    }
+
+    /// Cuts this into regions of at most `axes` axes and `len` elements.
+    pub fn cut(mut self, axes: usize, len: usize, each: &mut dyn FnMut(Self)) {
+        self.axes.retain(|axis| axis.len != 1);
+        let axis = match self.axes.len() {
+            rank if rank > axes => (0..rank).rev().min_by_key(|&axis| self.axes[axis].len),
+            rank if self.len() > len => Some(rank - 1),
+            _ => None,
+        };
+        let Some(axis) = axis else { return each(self) };
+        // Halving at a power of two keeps the second part aligned.
+        let rest = self.split_off(axis, self.axes[axis].len.next_power_of_two() / 2);
+        self.cut(axes, len, each);
+        rest.cut(axes, len, each);
+    }
+}

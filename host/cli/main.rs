@@ -1,0 +1,75 @@
+//! The `warpwise` command.
+
+mod bench;
+mod check;
+mod npy;
+mod progress;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand, ValueEnum};
+use std::process::ExitCode;
+use warpwise::Device;
+
+/// GPU kernels in Rust whose atomics, barriers and broadcasts do what they say.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  warpwise check --device gpu
+  warpwise bench axpy
+
+`warpwise COMMAND --help` has more. A failure exits with 1, and wrong usage with 2."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Where to run
+    #[arg(long, global = true, value_enum, default_value_t = Choice::Auto)]
+    device: Choice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the five cases that fail on other GPU stacks, and check their results
+    #[command(after_help = "Example:\n  warpwise check --device gpu")]
+    Check,
+    Bench(bench::Options),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Choice {
+    /// The first GPU, or else the CPU
+    Auto,
+    /// The first GPU, and never the CPU
+    Gpu,
+    /// The CPU device
+    Cpu,
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let device = match arguments.device {
+        Choice::Auto => Device::auto()?,
+        Choice::Gpu => Device::gpu(0)?,
+        Choice::Cpu => Device::cpu(),
+    };
+    match device.fallback_reason() {
+        Some(why) => eprintln!("device: {device}, as there is {why}"),
+        None => eprintln!("device: {device}"),
+    }
+    match arguments.command {
+        Command::Check => check::run(&device),
+        Command::Bench(options) => bench::run(&device, options),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

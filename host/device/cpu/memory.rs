@@ -1,0 +1,48 @@
+//! The CPU device's allocations.
+
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The most that the allocator gives while it leaves zeroing to the system.
+const ALIGN: usize = 16;
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    held: AtomicUsize,
+}
+
+impl Memory {
+    pub fn held(&self) -> usize {
+        self.held.load(Relaxed)
+    }
+
+    /// The address of `bytes` zeros, or else the bytes that are free. `bytes` is not 0.
+    pub fn allocate(&self, bytes: usize) -> Result<usize, usize> {
+        // The system may promise more than it has, and kill the process when that is touched.
+        if let Some(free) = (bytes >= 1 << 30).then(free).flatten().filter(|free| bytes > *free) {
+            return Err(free);
+        }
+        // SAFETY: the size is not zero.
+        let start = Layout::from_size_align(bytes, ALIGN).map(|it| unsafe { alloc_zeroed(it) });
+        let start =
+            start.ok().filter(|start| !start.is_null()).ok_or_else(|| free().unwrap_or(0))?;
+        self.held.fetch_add(bytes, Relaxed);
+        Ok(start.expose_provenance())
+    }
+
+    /// # Safety
+    /// `allocate` gave this address for this size, and nothing uses it any more.
+    pub unsafe fn free(&self, address: usize, bytes: usize) {
+        self.held.fetch_sub(bytes, Relaxed);
+        let start = std::ptr::with_exposed_provenance_mut(address);
+        // SAFETY: the caller's promise.
+        unsafe { dealloc(start, Layout::from_size_align_unchecked(bytes, ALIGN)) }
+    }
+}
+
+/// The memory and swap that are available, where the system says.
+fn free() -> Option<usize> {
+    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kib = |name| info.split_once(name)?.1.split_whitespace().next()?.parse::<usize>().ok();
+    Some((kib("MemAvailable:")? + kib("SwapFree:")?) * 1024)
+}

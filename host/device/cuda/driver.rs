@@ -1,0 +1,126 @@
+//! The driver calls that `cust` lacks or gets wrong.
+//!
+//! They return plain integers, because `cust`'s enum of results stops at CUDA 11.4 and a newer code
+//! in it would be undefined behaviour.
+
+use crate::{Error, Result};
+use std::ffi::{CStr, c_char, c_void};
+
+pub type Handle = *mut c_void;
+
+pub const OUT_OF_MEMORY: i32 = 2;
+
+/// `CUmemPoolProps`, for pinned memory on one device.
+#[repr(C)]
+pub struct PoolProperties {
+    allocation_type: i32,
+    handle_types: i32,
+    location_type: i32,
+    device: i32,
+    rest: [usize; 9],
+}
+
+impl PoolProperties {
+    pub fn on(device: i32) -> Self {
+        Self { allocation_type: 1, handle_types: 0, location_type: 1, device, rest: [0; 9] }
+    }
+}
+
+unsafe extern "C" {
+    pub fn cuInit(flags: u32) -> i32;
+    fn cuGetErrorName(code: i32, name: *mut *const c_char) -> i32;
+    fn cuGetErrorString(code: i32, text: *mut *const c_char) -> i32;
+    pub fn cuDeviceGetAttribute(value: *mut i32, attribute: i32, device: i32) -> i32;
+    pub fn cuCtxSetCurrent(context: Handle) -> i32;
+    pub fn cuStreamSynchronize(stream: Handle) -> i32;
+
+    pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> i32;
+    pub fn cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties) -> i32;
+    pub fn cuMemPoolDestroy(pool: Handle) -> i32;
+    pub fn cuMemPoolSetAttribute(pool: Handle, attribute: i32, value: *const u64) -> i32;
+    pub fn cuMemPoolGetAttribute(pool: Handle, attribute: i32, value: *mut u64) -> i32;
+    pub fn cuMemPoolTrimTo(pool: Handle, keep: usize) -> i32;
+    pub fn cuMemAllocFromPoolAsync(at: *mut usize, bytes: usize, pool: Handle, on: Handle) -> i32;
+    pub fn cuMemFreeAsync(address: usize, stream: Handle) -> i32;
+    pub fn cuMemsetD8Async(address: usize, byte: u8, bytes: usize, stream: Handle) -> i32;
+    pub fn cuMemcpyHtoDAsync_v2(to: usize, from: *const u8, bytes: usize, stream: Handle) -> i32;
+    pub fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: usize, bytes: usize, stream: Handle) -> i32;
+    pub fn cuMemHostAlloc(host: *mut *mut u32, bytes: usize, flags: u32) -> i32;
+    pub fn cuMemFreeHost(host: *mut u32) -> i32;
+    pub fn cuPointerGetAttribute(value: *mut i32, attribute: i32, address: usize) -> i32;
+
+    pub fn cuModuleLoadDataEx(
+        module: *mut Handle,
+        image: *const u8,
+        options: u32,
+        keys: *const i32,
+        values: *mut usize,
+    ) -> i32;
+    pub fn cuModuleUnload(module: Handle) -> i32;
+    pub fn cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char) -> i32;
+    pub fn cuFuncGetAttribute(value: *mut i32, attribute: i32, function: Handle) -> i32;
+    pub fn cuFuncSetAttribute(function: Handle, attribute: i32, value: i32) -> i32;
+    pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut i32,
+        function: Handle,
+        threads: i32,
+        shared: usize,
+    ) -> i32;
+    pub fn cuLaunchKernel(
+        function: Handle,
+        blocks_x: u32,
+        blocks_y: u32,
+        blocks_z: u32,
+        threads_x: u32,
+        threads_y: u32,
+        threads_z: u32,
+        shared: u32,
+        stream: Handle,
+        parameters: *mut Handle,
+        extra: *mut Handle,
+    ) -> i32;
+    pub fn cuLaunchCooperativeKernel(
+        function: Handle,
+        blocks_x: u32,
+        blocks_y: u32,
+        blocks_z: u32,
+        threads_x: u32,
+        threads_y: u32,
+        threads_z: u32,
+        shared: u32,
+        stream: Handle,
+        parameters: *mut Handle,
+    ) -> i32;
+}
+
+/// Calls a driver function, and names it in the error.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::device::cuda::driver::check(
+            stringify!($function),
+            $crate::device::cuda::driver::$function($($argument),*),
+        )
+    };
+}
+pub(super) use call;
+
+#[inline]
+pub fn check(function: &str, code: i32) -> Result<()> {
+    match code {
+        0 => Ok(()),
+        _ => Err(Error::Driver(format!("{function} failed: {}", describe(code)))),
+    }
+}
+
+#[cold]
+pub fn describe(code: i32) -> String {
+    let ask = |function: unsafe extern "C" fn(i32, *mut *const c_char) -> i32| {
+        let mut text = std::ptr::null();
+        // SAFETY: on success the driver points `text` at a static C string.
+        unsafe { (function(code, &mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy()) }
+    };
+    match (ask(cuGetErrorString), ask(cuGetErrorName)) {
+        (Some(text), Some(name)) => format!("{text} ({name})"),
+        _ => format!("CUDA error {code}"),
+    }
+}

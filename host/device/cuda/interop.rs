@@ -1,0 +1,125 @@
+//! Sharing memory and the stream with other CUDA libraries. The context is the GPU's primary one,
+//! which the CUDA runtime, cuBLAS and NCCL use too.
+
+use super::Gpu;
+use super::driver::cuPointerGetAttribute;
+use crate::array::Layout;
+use crate::device::{Backend, Buffer, Device};
+use crate::storage::{Storage, Writable};
+use crate::{ArrayBase, Element, Error, Result, View, ViewMut};
+use cust::memory::{DeviceBuffer, DeviceCopy};
+
+impl Device {
+    fn cuda(&self) -> Result<&Gpu> {
+        match &self.0.backend {
+            Backend::Gpu(gpu) => Ok(gpu),
+            Backend::Cpu(_) => Err(Error::Invalid("this needs a GPU, not the CPU device".into())),
+        }
+    }
+
+    /// The stream that all of this device's work is queued on. Work that you queue there runs in
+    /// order with it. This also makes the context current on the calling thread.
+    pub fn stream(&self) -> Result<&cust::stream::Stream> {
+        let gpu = self.cuda()?;
+        gpu.card.bind().map(|()| &gpu.stream)
+    }
+
+    /// Views a `cust` buffer as a row-major array. Dropping the view waits for queued work.
+    ///
+    /// ```no_run
+    /// use warpwise::{Device, cust::memory::DeviceBuffer};
+    ///
+    /// let device = Device::gpu(0)?;
+    /// let buffer = DeviceBuffer::from_slice(&[1.0_f32, 2.0, 3.0, 4.0])?;
+    /// assert_eq!(device.borrow(&buffer, [2, 2])?.sum(0)?.to_vec()?, [4.0, 6.0]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn borrow<'a, T: bytemuck::Pod + Element + DeviceCopy>(
+        &self,
+        buffer: &'a DeviceBuffer<T>,
+        shape: impl AsRef<[usize]>,
+    ) -> Result<View<'a, T>> {
+        // SAFETY: the borrow keeps the buffer alive and unchanged.
+        unsafe { self.wrap(buffer.as_device_ptr().as_raw(), Some(buffer.len()), shape.as_ref()) }
+    }
+
+    /// As [`borrow`](Self::borrow), for writing.
+    pub fn borrow_mut<'a, T: bytemuck::Pod + Element + DeviceCopy>(
+        &self,
+        buffer: &'a mut DeviceBuffer<T>,
+        shape: impl AsRef<[usize]>,
+    ) -> Result<ViewMut<'a, T>> {
+        // SAFETY: the borrow keeps the buffer alive and to this view alone.
+        unsafe { self.wrap(buffer.as_device_ptr().as_raw(), Some(buffer.len()), shape.as_ref()) }
+    }
+
+    /// Views a raw device pointer as a row-major array.
+    ///
+    /// # Safety
+    /// For `'a`, `pointer` is valid for that many `T`, and nothing writes there out of order with
+    /// this device's stream.
+    pub unsafe fn borrow_raw<'a, T: Element>(
+        &self,
+        pointer: u64,
+        shape: impl AsRef<[usize]>,
+    ) -> Result<View<'a, T>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.wrap(pointer, None, shape.as_ref()) }
+    }
+
+    /// As [`borrow_raw`](Self::borrow_raw), for writing.
+    ///
+    /// # Safety
+    /// As there, and no other view covers that memory.
+    pub unsafe fn borrow_raw_mut<'a, T: Element>(
+        &self,
+        pointer: u64,
+        shape: impl AsRef<[usize]>,
+    ) -> Result<ViewMut<'a, T>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.wrap(pointer, None, shape.as_ref()) }
+    }
+
+    /// # Safety
+    /// The memory is valid, with the access that `S` gives, for as long as `S` says.
+    unsafe fn wrap<T: Element, S: Storage>(
+        &self,
+        pointer: u64,
+        len: Option<usize>,
+        shape: &[usize],
+    ) -> Result<ArrayBase<T, S>> {
+        let (card, address, layout) =
+            (self.cuda()?.card, pointer as usize, Layout::new::<T>(shape)?);
+        layout.check_len(len.unwrap_or(layout.len()))?;
+        if layout.len() == 0 {
+            return Ok(ArrayBase::new(Buffer::new(self, 0)?, layout));
+        }
+        card.bind()?;
+        let (device_ordinal, mut owner) = (9, -1);
+        // SAFETY: the pointer is to a local. On failure `owner` stays as it is.
+        unsafe { cuPointerGetAttribute(&mut owner, device_ordinal, address) };
+        if owner != card.ordinal || !address.is_multiple_of(align_of::<T>()) {
+            let name = std::any::type_name::<T>();
+            return Err(Error::Invalid(format!("{pointer:#x} is no aligned `{name}` on {self}")));
+        }
+        // SAFETY: the caller's promise.
+        let buffer = unsafe { Buffer::borrowed(self, address, layout.len() * size_of::<T>()) };
+        Ok(ArrayBase::new(buffer, layout))
+    }
+}
+
+impl<T: Element, S: Storage> ArrayBase<T, S> {
+    /// The device address of the first element, for work on the device's [stream](Device::stream).
+    /// Such work does not learn of poison: call [`Device::synchronize`] first to rule that out.
+    pub fn device_ptr(&self) -> Result<u64> {
+        self.device().cuda().map(|_| self.address() as u64)
+    }
+
+    /// As [`device_ptr`](Self::device_ptr), for writing.
+    pub fn device_ptr_mut(&mut self) -> Result<u64>
+    where
+        S: Writable,
+    {
+        self.device_ptr()
+    }
+}

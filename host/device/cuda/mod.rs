@@ -1,0 +1,185 @@
+//! The GPU device. Only this module knows `cust` and the driver.
+
+mod card;
+mod driver;
+mod function;
+mod interop;
+mod journal;
+mod memory;
+
+use super::buffer::Health;
+use super::{Code, Geometry, Limits, TICKETS, Uses, lock};
+use crate::{Error, Result};
+use card::Card;
+use cust::stream::{Stream, StreamFlags};
+use driver::{Handle, call};
+use function::Function;
+use journal::{ENTRIES, Journal};
+use std::sync::{Mutex, MutexGuard};
+use warpwise_gpu::__private::{Record, Report};
+
+/// The device's fixed memory: a record for each entry of the journal, then the tickets.
+const RECORDS_BYTES: usize = ENTRIES * size_of::<Record>();
+const FIXED_BYTES: usize = RECORDS_BYTES + 4 * TICKETS;
+
+pub(super) struct Gpu {
+    card: &'static Card,
+    stream: Stream,
+    pool: memory::Pool,
+    journal: Mutex<Journal>,
+    fixed: usize,
+    /// Host memory that a failed launch sets, so that finding no failure costs no copy.
+    alarm: *mut u32,
+}
+
+// SAFETY: the driver's handles may be used from any thread, and the alarm is touched only while
+// the journal is locked and the stream is idle.
+unsafe impl Send for Gpu {}
+// SAFETY: as above.
+unsafe impl Sync for Gpu {}
+
+impl Gpu {
+    pub fn open(ordinal: usize) -> Result<Self> {
+        let card = Card::get(ordinal)?;
+        card.bind()?;
+        let mut gpu = Self {
+            card,
+            stream: Stream::new(StreamFlags::DEFAULT, None).map_err(card::from_cust)?,
+            pool: memory::Pool::new(card)?,
+            journal: Mutex::default(),
+            fixed: 0,
+            alarm: std::ptr::null_mut(),
+        };
+        // SAFETY: the flag maps the memory into the GPU's address space, at the same address.
+        unsafe {
+            call!(cuMemHostAlloc(&mut gpu.alarm, 4, 2))?;
+            gpu.alarm.write_volatile(0);
+        }
+        let lacking =
+            |free| Error::OutOfMemory { device: card.name.clone(), asked: FIXED_BYTES, free };
+        gpu.fixed = gpu.allocate(FIXED_BYTES)?.map_err(lacking)?;
+        gpu.zero(gpu.fixed, FIXED_BYTES)?;
+        Ok(gpu)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.card.name
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.card.limits
+    }
+
+    pub fn tickets(&self) -> usize {
+        self.fixed + RECORDS_BYTES
+    }
+
+    fn raw_stream(&self) -> Handle {
+        self.stream.as_inner().cast()
+    }
+
+    fn drain(&self) -> Result<()> {
+        self.card.bind()?;
+        // SAFETY: the stream is alive.
+        unsafe { call!(cuStreamSynchronize(self.raw_stream())) }
+    }
+
+    /// Waits for queued work, and leaves any failure for later.
+    pub fn wait(&self) {
+        _ = self.drain();
+    }
+
+    /// Waits for queued work, and poisons what its failures have spoilt.
+    fn settle(&self, journal: &mut Journal) -> Result<()> {
+        self.drain()?;
+        let mut records = Vec::new();
+        // SAFETY: the stream is idle and the journal locked, and `records` has room for the copy.
+        unsafe {
+            if self.alarm.read_volatile() != 0 {
+                records = bytemuck::zeroed_vec::<Record>(journal.len());
+                self.download(self.fixed, records.as_mut_ptr().cast(), size_of_val(&*records))?;
+                self.zero(self.fixed, FIXED_BYTES)?;
+                self.alarm.write_volatile(0);
+            }
+        }
+        journal.settle(&records);
+        Ok(())
+    }
+
+    fn settled(&self) -> Result<MutexGuard<'_, Journal>> {
+        let mut journal = lock(&self.journal);
+        self.settle(&mut journal).map(|()| journal)
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.settled()?.report_any()
+    }
+
+    pub fn vouch(&self, health: &Health) -> Result<()> {
+        self.settled()?.vouch(health)
+    }
+
+    pub fn begin<'a>(&'a self, code: &Code, uses: &'a Uses) -> Result<Operation<'a>> {
+        self.card.bind()?;
+        let function = self.card.function(code)?;
+        let mut journal = lock(&self.journal);
+        if journal.len() == ENTRIES {
+            self.settle(&mut journal)?;
+        }
+        let record = (self.fixed + journal.len() * size_of::<Record>()) as u64;
+        let report = Report { record, alarm: self.alarm.addr() as u64 };
+        Ok(Operation { gpu: self, function, journal, report, entry: Some((code.name, uses)) })
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        self.give_back(self.fixed);
+        _ = self.release_unused();
+        // SAFETY: the stream is idle, and nothing else has this pointer.
+        _ = unsafe { call!(cuMemFreeHost(self.alarm)) };
+    }
+}
+
+/// The launches that share one entry of the journal.
+pub(super) struct Operation<'a> {
+    gpu: &'a Gpu,
+    function: &'a Function,
+    journal: MutexGuard<'a, Journal>,
+    report: Report,
+    /// Added at the first launch, so that a refused one leaves no trace.
+    entry: Option<(&'static str, &'a Uses)>,
+}
+
+impl Operation<'_> {
+    pub fn block_limits(&self) -> (usize, usize) {
+        (self.function.max_threads, self.function.max_shared)
+    }
+
+    pub fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize> {
+        self.function.resident_blocks(threads, shared)
+    }
+
+    pub fn best_threads(&self, shared: usize) -> Result<usize> {
+        self.function.best_threads(shared)
+    }
+
+    /// # Safety
+    /// `packet` points to the kernel's `Packet`, bound to this operation's buffers.
+    pub unsafe fn launch(
+        &mut self,
+        geometry: Geometry,
+        packet: *mut Report,
+        cooperative: bool,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. Buffers are freed in stream order, so after the launch.
+        unsafe {
+            packet.write(self.report);
+            self.function.launch(self.gpu.raw_stream(), geometry, packet.cast(), cooperative)?;
+        }
+        if let Some((kernel, uses)) = self.entry.take() {
+            self.journal.add(kernel, uses);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! The two devices, behind one type.
+
+mod buffer;
+mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+#[cfg(not(feature = "cuda"))]
+#[path = "no_cuda.rs"]
+mod cuda;
+pub(crate) mod library;
+mod queue;
+mod tuning;
+
+pub(crate) use buffer::{Buffer, TICKETS, Use};
+pub use cpu::CpuOptions;
+pub(crate) use queue::{Code, Geometry, Queue, Uses};
+pub use tuning::Tuning;
+
+use crate::{Error, Result};
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A GPU or the CPU, with one queue of work.
+///
+/// Clones are the same device, and threads may share it. Opening a GPU twice gives two devices,
+/// whose arrays do not mix. Launches on a GPU return before they finish; reading an array waits.
+///
+/// ```
+/// use warpwise::Device;
+///
+/// let device = Device::auto()?;
+/// if let Some(why) = device.fallback_reason() {
+///     eprintln!("{why}; using {device}");
+/// }
+/// assert_eq!(device.full(7_u8, [2])?.to_vec()?, [7, 7]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    backend: Backend,
+    fallback: Option<Error>,
+    tuning: Mutex<Tuning>,
+}
+
+enum Backend {
+    Cpu(cpu::Cpu),
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    Gpu(cuda::Gpu),
+}
+
+/// The sizes that plans depend on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    /// Multiprocessors, or cores.
+    pub processors: usize,
+    /// The most shared memory of one block, in bytes.
+    pub shared: usize,
+}
+
+impl Device {
+    fn new(backend: Backend, fallback: Option<Error>) -> Self {
+        let tuning = if matches!(backend, Backend::Gpu(_)) { Tuning::GPU } else { Tuning::CPU };
+        Self(Arc::new(Inner { backend, fallback, tuning: Mutex::new(tuning) }))
+    }
+
+    /// The first GPU, or the CPU if there is none that can be used.
+    pub fn auto() -> Result<Self> {
+        match Self::gpu(0) {
+            Err(why @ Error::NoGpu(_)) => {
+                Ok(Self::new(Backend::Cpu(cpu::Cpu::new(CpuOptions::default())), Some(why)))
+            }
+            result => result,
+        }
+    }
+
+    /// The GPU with this CUDA ordinal. It needs the `cuda` feature and compute capability 7.0.
+    pub fn gpu(ordinal: usize) -> Result<Self> {
+        cuda::Gpu::open(ordinal).map(|gpu| Self::new(Backend::Gpu(gpu), None))
+    }
+
+    /// The CPU device, which runs the same kernels and reports their misuse of barriers.
+    pub fn cpu() -> Self {
+        Self::cpu_with(CpuOptions::default())
+    }
+
+    /// The CPU device, with a seed or other options.
+    pub fn cpu_with(options: CpuOptions) -> Self {
+        Self::new(Backend::Cpu(cpu::Cpu::new(options)), None)
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        matches!(self.0.backend, Backend::Gpu(_))
+    }
+
+    /// Why [`auto`](Self::auto) chose the CPU, if it did.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.0.fallback.as_ref()
+    }
+
+    /// Waits for all queued work, and returns the first kernel failure not yet reported.
+    pub fn synchronize(&self) -> Result<()> {
+        match &self.0.backend {
+            Backend::Cpu(_) => Ok(()),
+            Backend::Gpu(gpu) => gpu.synchronize(),
+        }
+    }
+
+    /// The bytes that this device holds for arrays, including those that it keeps for reuse.
+    pub fn memory_held(&self) -> Result<usize> {
+        match &self.0.backend {
+            Backend::Cpu(cpu) => Ok(cpu.memory.held()),
+            Backend::Gpu(gpu) => gpu.memory_held(),
+        }
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        match &self.0.backend {
+            Backend::Cpu(_) => cpu::limits(),
+            Backend::Gpu(gpu) => gpu.limits(),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn tuning(&self) -> Tuning {
+        *lock(&self.0.tuning)
+    }
+
+    /// Lets tests reach every plan with small arrays, and benchmarks try other constants.
+    #[doc(hidden)]
+    pub fn set_tuning(&self, tuning: Tuning) {
+        *lock(&self.0.tuning) = tuning;
+    }
+}
+
+/// Nothing here leaves its data half-changed when it panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Equal if they are clones.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.0.backend {
+            Backend::Cpu(_) => write!(f, "CPU ({} threads)", cpu::limits().processors),
+            Backend::Gpu(gpu) => f.write_str(gpu.name()),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

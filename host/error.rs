@@ -1,0 +1,133 @@
+//! What can go wrong.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. After any of these but [`Driver`](Self::Driver), the device still works.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A kernel panicked or misused a barrier. The arrays that it writes are now poisoned.
+    #[error("{0}")]
+    Kernel(Fault),
+
+    /// An array holds what a failed launch left, and that failure has been reported before.
+    #[error(
+        "the array holds the output of a failed launch (overwrite it, or accept it with \
+         `clear_poison`): {0}"
+    )]
+    Poisoned(Fault),
+
+    /// Shapes, axes, indices or lengths do not fit together. The text gives them.
+    #[error("{0}")]
+    Shape(String),
+
+    /// An argument is out of range, or arrays are on different devices.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// The device cannot run that grid. The text gives what would fit.
+    #[error("cannot launch `{kernel}`: {reason}")]
+    #[non_exhaustive]
+    Launch {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// What was asked for, and the limit.
+        reason: String,
+    },
+
+    /// The device has too little memory.
+    #[error("out of memory on {device}: {asked} bytes asked for, {free} free")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The device's name.
+        device: String,
+        /// The size of the allocation in bytes.
+        asked: usize,
+        /// The bytes that were free.
+        free: usize,
+    },
+
+    /// No GPU can be used. The text says why.
+    #[error("no GPU: {0}")]
+    NoGpu(String),
+
+    /// The CUDA driver refused a call.
+    #[error("{0}")]
+    Driver(String),
+}
+
+/// Where and why a kernel stopped.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Fault(pub(crate) Arc<Details>);
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Details {
+    pub kernel: &'static str,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub block: u32,
+    pub thread: u32,
+    pub message: String,
+}
+
+impl Fault {
+    /// The kernel's name.
+    pub fn kernel(&self) -> &str {
+        self.0.kernel
+    }
+
+    /// The source file.
+    pub fn file(&self) -> &str {
+        &self.0.file
+    }
+
+    /// The line in that file, from 1.
+    pub fn line(&self) -> u32 {
+        self.0.line
+    }
+
+    /// The block's index in the grid.
+    pub fn block(&self) -> usize {
+        self.0.block as usize
+    }
+
+    /// The thread's index in its block.
+    pub fn thread(&self) -> usize {
+        self.0.thread as usize
+    }
+
+    /// The cause. On a GPU it shows text, integers and floats; any other value is `{?}`.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+}
+
+impl From<Details> for Fault {
+    fn from(details: Details) -> Self {
+        Self(Arc::new(details))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Details { kernel, file, line, column, block, thread, message } = &*self.0;
+        write!(
+            f,
+            "kernel `{kernel}` failed at {file}:{line}:{column} \
+             (block {block}, thread {thread}): {message}"
+        )
+    }
+}
+
+impl fmt::Debug for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Fault {}

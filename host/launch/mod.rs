@@ -1,0 +1,116 @@
+//! Launching a `#[kernel]`.
+
+mod arguments;
+
+pub(crate) use arguments::Binder;
+pub use arguments::{Argument, Arguments};
+
+use crate::device::{Code, Geometry, Queue};
+use crate::{Device, Result};
+use warpwise_gpu::__private::Kernel;
+
+/// How many threads a launch has.
+///
+/// ```
+/// use warpwise::Grid;
+///
+/// let exact = Grid::blocks(3906, 256);
+/// let enough = Grid::threads(1_000_000);
+/// let full = Grid::resident().block_size(128);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Grid {
+    extent: Extent,
+    block_size: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Extent {
+    Blocks(usize),
+    Threads(usize),
+    Resident,
+}
+
+impl Grid {
+    /// `blocks` blocks of `threads` threads.
+    pub fn blocks(blocks: usize, threads: usize) -> Self {
+        Self { extent: Extent::Blocks(blocks), block_size: Some(threads) }
+    }
+
+    /// At least `count` threads, in whole blocks of the size with the best occupancy. The kernel
+    /// must skip the threads beyond its data.
+    pub fn threads(count: usize) -> Self {
+        Self { extent: Extent::Threads(count), block_size: None }
+    }
+
+    /// As many threads as run at once: for loops over `Thread::share_of`, and cooperative kernels.
+    pub fn resident() -> Self {
+        Self { extent: Extent::Resident, block_size: None }
+    }
+
+    /// The same, with this many threads in each block.
+    pub fn block_size(self, threads: usize) -> Self {
+        Self { block_size: Some(threads), ..self }
+    }
+
+    pub(crate) fn resolve(self, queue: &Queue, shared: usize) -> Result<Geometry> {
+        let threads = self.block_size.map_or_else(|| queue.best_threads(shared), Ok)?;
+        let blocks = match self.extent {
+            Extent::Blocks(blocks) => blocks,
+            Extent::Threads(count) => count.div_ceil(threads.max(1)),
+            Extent::Resident => queue.resident_blocks(threads, shared)?,
+        };
+        Ok(Geometry { blocks, threads, shared })
+    }
+}
+
+/// The methods of a `#[kernel]`'s handle. `G` is its type arguments, inferred from the call.
+///
+/// ```
+/// use warpwise::{gpu::prelude::*, prelude::*};
+/// # extern crate warpwise_gpu;
+///
+/// #[kernel]
+/// pub fn tally(thread: Thread, step: f64, buffer: &[Atomic<f32>]) {
+///     buffer[thread.in_block()].add(step);
+/// }
+///
+/// let mut buffer = Device::cpu().zeros([2])?;
+/// tally.launch(Grid::blocks(10, 2), (0.5, &mut buffer))?;
+/// assert_eq!(buffer.to_vec()?, [5.0, 5.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+pub trait Launch<G>: Kernel<G> + Sized {
+    /// Queues the kernel on the device that its arrays are on.
+    ///
+    /// If a thread panics, the error comes from this call or from the next read or
+    /// [`synchronize`](Device::synchronize), and the arrays passed as `&mut` are poisoned.
+    fn launch(self, grid: Grid, arguments: impl Arguments<Self::Arguments>) -> Result<()> {
+        launch::<G, Self>(Binder::new(None, Self::SHARED), grid, arguments)
+    }
+
+    /// As [`launch`](Self::launch), for a kernel that may take no array.
+    fn launch_on(
+        self,
+        device: &Device,
+        grid: Grid,
+        arguments: impl Arguments<Self::Arguments>,
+    ) -> Result<()> {
+        launch::<G, Self>(Binder::new(Some(device.clone()), Self::SHARED), grid, arguments)
+    }
+}
+
+impl<G, K: Kernel<G>> Launch<G> for K {}
+
+fn launch<G, K: Kernel<G>>(
+    mut binder: Binder,
+    grid: Grid,
+    arguments: impl Arguments<K::Arguments>,
+) -> Result<()> {
+    let arguments = arguments.bind(&mut binder)?;
+    binder.device("launch_on")?.submit(&Code::of::<G, K>(), &binder.uses, &mut |queue| {
+        // SAFETY: the binder made these arguments, and counted their buffers and shared memory.
+        unsafe { queue.launch(grid.resolve(queue, binder.shared)?, arguments) }
+    })
+}

@@ -1,0 +1,87 @@
+//! GPU kernels in Rust whose atomics, barriers and broadcasts do what they say.
+//!
+//! This is the host half: devices, arrays and launches. Kernels are written against
+//! [`warpwise_gpu`](gpu), and the same source runs on a GPU and on the CPU device.
+//!
+//! ```
+//! use warpwise::{ops, prelude::*};
+//!
+//! let device = Device::auto()?;
+//! let column = device.array(&[0.0_f32, 10.0], [2, 1])?;
+//! let row = device.array(&[1.0_f32, 2.0, 3.0], [3])?;
+//! let table = ops::add.map((&column, &row))?;
+//! assert_eq!(table.sum(1)?.to_vec()?, [6.0, 36.0]);
+//! # Ok::<(), warpwise::Error>(())
+//! ```
+
+mod array;
+mod broadcast;
+mod device;
+mod error;
+mod launch;
+mod reduce;
+
+pub use array::{Array, ArrayBase, View, ViewMut, storage};
+pub use broadcast::{Broadcast, Results};
+#[cfg(feature = "cuda")]
+pub use cust;
+pub use device::{CpuOptions, Device};
+pub use error::{Error, Fault, Result};
+pub use launch::{Argument, Arguments, Grid, Launch};
+pub use ndarray::{self, NewAxis, s};
+pub use warpwise_gpu as gpu;
+pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
+
+/// The built-in element-wise functions. Each has the methods of [`Broadcast`].
+///
+/// ```
+/// use warpwise::{ops, prelude::*};
+///
+/// let x = Device::auto()?.array(&[4.0, -1.0, 9.0], [3])?;
+/// let positive = ops::gt.map((&x, 0.0))?;
+/// let roots = ops::select.map((&positive, &ops::sqrt.map(&x)?, 0.0))?;
+/// assert_eq!(roots.to_vec()?, [2.0, 0.0, 3.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+pub mod ops {
+    #[doc(inline)]
+    pub use warpwise_gpu::kernels::ops::*;
+}
+
+/// What an application usually needs: `use warpwise::prelude::*`.
+pub mod prelude {
+    pub use crate::{Array, Broadcast, Device, Grid, Launch, NewAxis, View, ViewMut, s};
+}
+
+/// Puts into this program the PTX that its build script made for the named device crate.
+///
+/// Say it once, anywhere in the package that has the build script:
+/// `warpwise::include_kernels!("my-kernels");`.
+#[macro_export]
+macro_rules! include_kernels {
+    ($package:literal) => {
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::__private::inventory::submit! {
+                // SAFETY: the builder wrote this from the crate that the handles come from.
+                unsafe {
+                    $crate::__private::Library::new(include!(concat!(
+                        env!("OUT_DIR"), "/", $package, ".warpwise.rs"
+                    )))
+                }
+            }
+        };
+    };
+}
+
+include_kernels!("warpwise-gpu");
+
+/// What the macros, the command line and the tests need. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::device::Tuning;
+    pub use crate::device::library::Library;
+    #[cfg(feature = "cuda")]
+    pub use crate::device::library::ptx;
+    pub use inventory;
+}

@@ -1,0 +1,117 @@
+//! Reductions of arrays.
+
+mod plan;
+
+use crate::array::Layout;
+use crate::device::TICKETS;
+use crate::storage::Storage;
+use crate::{Array, ArrayBase, Element, Error, Grid, Launch, Result, Scalar, View};
+use warpwise_gpu::__private::{Kernel, Pair, Slice, Value};
+use warpwise_gpu::kernels::reduce::{self as kernels, Partial, Plan, THREADS};
+use warpwise_gpu::{Atomic, Cell};
+
+type Scratch = Pair<Slice<Cell<Partial>>, Pair<Slice<Atomic<u32>>, ()>>;
+type Parameters<O, T, U> =
+    Pair<Value<Plan>, Pair<Value<O>, Pair<Slice<T>, Pair<Slice<Cell<U>>, Scratch>>>>;
+
+/// Each reduction takes an axis, which the result lacks, or `None` for all of them, which gives
+/// rank 0. Each gives the same bits on every run on one device.
+///
+/// ```
+/// let x = warpwise::Device::auto()?.array(&[1_u8, 200, 3, 100], [2, 2])?;
+/// assert_eq!(x.sum(None)?.item()?, 304_u64);
+/// assert_eq!(x.mean(0)?.to_vec()?, [2.0, 150.0]);
+/// assert_eq!(x.argmax(1)?.to_vec()?, [1, 1]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+impl<T: Scalar, S: Storage> ArrayBase<T, S> {
+    /// The sum. Integers add in 64 bits and wrap. Floats add in `f64`, compensated if they are
+    /// `f64` themselves, and are rounded once.
+    pub fn sum(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
+        self.reduce(kernels::sum, (), axis.into())
+    }
+
+    /// The product. Integers multiply in 64 bits and wrap, and floats in `f64`.
+    pub fn product(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
+        self.reduce(kernels::product, (), axis.into())
+    }
+
+    /// The mean, which is NaN for no elements.
+    pub fn mean(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Mean>> {
+        let axis = axis.into();
+        self.reduce(kernels::mean, self.reduced_len(axis)? as u64, axis)
+    }
+
+    /// The smallest element, or NaN if there is one. No elements is an error.
+    pub fn min(&self, axis: impl Into<Option<usize>>) -> Result<Array<T>> {
+        self.reduce(kernels::extreme, false, self.not_empty(axis.into())?)
+    }
+
+    /// The largest element, or NaN if there is one. No elements is an error.
+    pub fn max(&self, axis: impl Into<Option<usize>>) -> Result<Array<T>> {
+        self.reduce(kernels::extreme, true, self.not_empty(axis.into())?)
+    }
+
+    /// The first index of the [`min`](Self::min); with `None`, in row-major order.
+    pub fn argmin(&self, axis: impl Into<Option<usize>>) -> Result<Array<usize>> {
+        self.reduce(kernels::locate, false, self.not_empty(axis.into())?)
+    }
+
+    /// The first index of the [`max`](Self::max); with `None`, in row-major order.
+    pub fn argmax(&self, axis: impl Into<Option<usize>>) -> Result<Array<usize>> {
+        self.reduce(kernels::locate, true, self.not_empty(axis.into())?)
+    }
+
+    /// The elements that go into each result.
+    fn reduced_len(&self, axis: Option<usize>) -> Result<usize> {
+        axis.map_or(Ok(self.len()), |axis| {
+            self.layout.check_axis(axis).map(|()| self.shape()[axis])
+        })
+    }
+
+    fn not_empty(&self, axis: Option<usize>) -> Result<Option<usize>> {
+        if self.reduced_len(axis)? == 0 {
+            let along = axis.map(|axis| format!(" along axis {axis}")).unwrap_or_default();
+            let shape = self.shape();
+            return Err(Error::Shape(format!("shape {shape:?} has no element to choose{along}")));
+        }
+        Ok(axis)
+    }
+
+    fn reduce<K, O: Element, U: Element>(
+        &self,
+        kernel: K,
+        option: O,
+        axis: Option<usize>,
+    ) -> Result<Array<U>>
+    where
+        K: Kernel<(T,), Arguments = Parameters<O, T, U>> + Copy,
+    {
+        self.reduced_len(axis)?;
+        let (device, mut shape) = (self.device(), self.layout.shape.clone());
+        match axis {
+            Some(axis) => _ = shape.remove(axis),
+            None => shape.clear(),
+        }
+        let mut output = device.unfilled::<U>(&shape)?;
+        let input = plan::Input {
+            layout: &self.layout,
+            bytes: size_of::<T>(),
+            address: self.buffer.address,
+        };
+        let Some(plans) = plan::plan(&input, axis, device.limits().processors, &device.tuning())
+        else {
+            return self.to_array()?.reduce(kernel, option, axis);
+        };
+        // Plans count from the start of the buffer, and read only this view's elements.
+        let whole = Layout::new::<T>(&[self.buffer.bytes / size_of::<T>()])?;
+        let input = View::<T>::new(self.buffer.clone(), whole);
+        for plan in plans {
+            let mut left = device.unfilled::<Partial>(&[plan::partials(&plan)])?;
+            let mut tickets = Array::<u32>::new(device.tickets()?, Layout::new::<u32>(&[TICKETS])?);
+            let grid = Grid::blocks(plan.across as usize * plan.down as usize, THREADS);
+            kernel.launch(grid, (plan, option, &input, &mut output, &mut left, &mut tickets))?;
+        }
+        Ok(output)
+    }
+}

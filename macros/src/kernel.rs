@@ -1,0 +1,62 @@
+//! `#[kernel]`.
+
+use crate::handle::{Expansion, Handle};
+use crate::parameter::{Kind, Parameter, list_type};
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Result, ReturnType};
+
+pub fn expand(handle: &Handle) -> Result<TokenStream> {
+    if let ReturnType::Type(_, ty) = &handle.function.sig.output {
+        let why = "a kernel returns nothing: write to a `&[Cell<T>]`, or use `#[broadcast]`";
+        return Err(Error::new_spanned(ty, why));
+    }
+    let private = quote!(::warpwise_gpu::__private);
+    let (mut passed, mut values, mut shared, mut cooperative) = (vec![], vec![], vec![], false);
+    for Parameter { ty, kind } in handle.parameters()? {
+        let mut pass = |argument| {
+            let tails = passed.iter().map(|_| syn::Index::from(1));
+            let value = quote!(__arguments #(.#tails)* .0.get());
+            passed.push(argument);
+            value
+        };
+        values.push(match kind {
+            Kind::Thread => quote!(__provider.thread()),
+            Kind::Cooperative => {
+                cooperative = true;
+                quote!(__provider.cooperative())
+            }
+            Kind::Shared(item, len) => {
+                shared.push(quote_spanned!(item.span()=> #private::shared_bytes::<#item>(#len)));
+                quote!(__provider.shared::<#item, { #len }>())
+            }
+            Kind::Slice(item) => pass(quote!(#private::Slice<#item>)),
+            Kind::Value => pass(quote!(#private::Value<#ty>)),
+            Kind::Position(_) => {
+                return Err(Error::new_spanned(ty, "a kernel has no shape: take a `Thread`"));
+            }
+        });
+    }
+
+    let (arguments, callee, options) = (list_type(&passed), handle.callee(), &handle.options);
+    let most = options.max_threads.unwrap_or(1024);
+    let entry = quote! {
+        type Arguments = #arguments;
+        const SHARED: usize = 0 #(+ #shared)*;
+        const COOPERATIVE: bool = #cooperative;
+        const MAX_THREADS: usize = #most;
+
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        unsafe fn run(__arguments: &Self::Arguments) {
+            let __provider = #private::Provider::default();
+            unsafe { #callee(#(#values),*) }
+        }
+    };
+    let directives = [(".maxntid", options.max_threads), (".minnctapersm", options.min_blocks)]
+        .iter()
+        .filter_map(|(name, value)| Some(format!(" {name} {}", (*value)?)))
+        .collect();
+    Ok(handle.expand(Expansion { entry, marker: (quote!(Kernel), quote!()), directives }))
+}

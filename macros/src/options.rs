@@ -1,0 +1,99 @@
+//! The arguments of `#[kernel(..)]` and `#[broadcast(..)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Ident, LitInt, Result, Token, Type, parse_quote};
+
+#[derive(Default)]
+pub struct Options {
+    pub lists: Vec<List>,
+    pub max_threads: Option<usize>,
+    pub min_blocks: Option<usize>,
+    pub precompile: bool,
+}
+
+/// The types that one type parameter takes.
+pub struct List {
+    pub parameter: Ident,
+    /// The sealed trait whose implementors these are, if the list was given by that name.
+    pub group: Option<Ident>,
+    pub members: Vec<Member>,
+}
+
+/// A type with an entry of its own.
+pub struct Member {
+    pub ty: Type,
+    /// A type that acts the same on a 64-bit machine, and so shares the entry.
+    pub twin: Option<TokenStream>,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut options = Self::default();
+        while !input.is_empty() {
+            let key: Ident = input.parse()?;
+            match key.to_string().as_str() {
+                "precompile" => options.precompile = true,
+                "max_threads" => options.max_threads = Some(number(input, 1024)?),
+                "min_blocks" => options.min_blocks = Some(number(input, 32)?),
+                _ => options.lists.push(list(key, input)?),
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        if options.min_blocks.is_some() && options.max_threads.is_none() {
+            return Err(input.error("`min_blocks` needs `max_threads`"));
+        }
+        Ok(options)
+    }
+}
+
+fn number(input: ParseStream, most: usize) -> Result<usize> {
+    input.parse::<Token![=]>()?;
+    let literal: LitInt = input.parse()?;
+    match literal.base10_parse()? {
+        value if (1..=most).contains(&value) => Ok(value),
+        _ => Err(Error::new(literal.span(), format!("this must be 1 to {most}"))),
+    }
+}
+
+fn list(parameter: Ident, input: ParseStream) -> Result<List> {
+    const HELP: &str = "the options are `T = [types]`, `T = Float`, `Integer`, `Number` or \
+                        `Scalar`, `max_threads = N`, `min_blocks = N` and `precompile`";
+    input.parse::<Token![=]>().map_err(|_| Error::new(parameter.span(), HELP))?;
+    if input.peek(syn::token::Bracket) {
+        let types;
+        syn::bracketed!(types in input);
+        let types = types.parse_terminated(Type::parse, Token![,])?;
+        if types.is_empty() {
+            return Err(Error::new(parameter.span(), "list at least one type"));
+        }
+        let members = types.into_iter().map(|ty| Member { ty, twin: None }).collect();
+        return Ok(List { parameter, group: None, members });
+    }
+    let group: Ident = input.parse().map_err(|error| Error::new(error.span(), HELP))?;
+    let names = match group.to_string().as_str() {
+        "Float" => "f32 f64",
+        "Integer" => "i8 i16 i32 i64 u8 u16 u32 u64",
+        "Number" => "i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64",
+        "Scalar" => "bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64",
+        _ => return Err(Error::new(group.span(), HELP)),
+    };
+    let member = |name: &str| {
+        let ident = Ident::new(name, group.span());
+        let ty = match name {
+            "f16" | "bf16" => parse_quote!(::warpwise_gpu::#ident),
+            _ => parse_quote!(#ident),
+        };
+        let twin = match name {
+            "i64" => Some(quote!(isize)),
+            "u64" => Some(quote!(usize)),
+            _ => None,
+        };
+        Member { ty, twin }
+    };
+    let members = names.split(' ').map(member).collect();
+    Ok(List { parameter, group: Some(group), members })
+}

@@ -1,0 +1,1 @@
+//! The `warpwise` command, run as a user runs it.

@@ -1,0 +1,3 @@
+//! Kernels.
+#![no_std]
+use warpwise_gpu as _;

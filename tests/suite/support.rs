@@ -1,0 +1,58 @@
+//! What the tests share.
+
+use proptest::test_runner::{Config, RngSeed};
+use std::io::Write;
+use std::sync::Once;
+use warpwise::{CpuOptions, Device, Error, Fault, Result};
+
+/// A fresh GPU device. If there is none, it says so once, or fails if one is required.
+pub fn gpu() -> Option<Device> {
+    let error = match Device::gpu(0) {
+        Ok(device) => return Some(device),
+        Err(error) => error,
+    };
+    let required = std::env::var("WARPWISE_REQUIRE_GPU").is_ok_and(|value| value == "1");
+    assert!(!required && matches!(error, Error::NoGpu(_)), "the GPU tests cannot run: {error}");
+    static NOTICE: Once = Once::new();
+    // The test harness would hide `eprintln!`.
+    NOTICE.call_once(|| _ = writeln!(std::io::stderr(), "note: testing on the CPU only: {error}"));
+    None
+}
+
+/// The CPU device, with its checks on in any build.
+pub fn cpu() -> Device {
+    Device::cpu_with(CpuOptions::default().check_races(true))
+}
+
+/// Runs `test` on the CPU device, and on the GPU if there is one.
+pub fn on_each_device(test: impl Fn(&Device) -> Result<()>) {
+    for device in [Some(cpu()), gpu()].into_iter().flatten() {
+        println!("on {device}");
+        test(&device)
+            .and_then(|()| device.synchronize())
+            .unwrap_or_else(|e| panic!("{device}: {e}"));
+    }
+}
+
+/// The fault of a launch, whether it came at once or comes with the next synchronisation.
+#[track_caller]
+pub fn fault<T>(device: &Device, launched: Result<T>) -> Fault {
+    match launched.and_then(|_| device.synchronize()) {
+        Err(Error::Kernel(fault)) => fault,
+        other => panic!("expected a kernel fault on {device}, got {other:?}"),
+    }
+}
+
+/// Asserts that `result` is an error whose text has each of `parts`.
+#[track_caller]
+pub fn assert_error<T>(result: Result<T>, parts: &[&str]) {
+    let text = result.err().expect("this should have failed").to_string();
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in: {text}");
+    }
+}
+
+/// Property tests with the same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() }
+}
