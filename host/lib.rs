@@ -50,7 +50,7 @@ pub mod ops {
 
 /// What an application usually needs: `use warpwise::prelude::*`.
 pub mod prelude {
-    pub use crate::{Array, Broadcast, Device, Grid, Launch, NewAxis, View, ViewMut, s};
+    pub use crate::{Array, Broadcast, Device, Grid, Launch, NewAxis, Scalar, View, ViewMut, s};
 }
 
 /// Puts into this program the PTX that its build script made for the named device crate.
@@ -60,16 +60,15 @@ pub mod prelude {
 #[macro_export]
 macro_rules! include_kernels {
     ($package:literal) => {
-        #[allow(unexpected_cfgs)]
         const _: () = {
-            $crate::__private::inventory::submit! {
-                // SAFETY: the builder wrote this from the crate that the handles come from.
-                unsafe {
-                    $crate::__private::Library::new(include!(concat!(
-                        env!("OUT_DIR"), "/", $package, ".warpwise.rs"
-                    )))
-                }
-            }
+            use $crate::__private::{LIBRARIES, Library, linkme};
+
+            #[linkme::distributed_slice(LIBRARIES)]
+            #[linkme(crate = linkme)]
+            // SAFETY: the builder wrote this from the crate that the handles come from.
+            static LIBRARY: Library = unsafe {
+                Library::new(include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs")))
+            };
         };
     };
 }
@@ -80,8 +79,8 @@ include_kernels!("warpwise-gpu");
 #[doc(hidden)]
 pub mod __private {
     pub use crate::device::Tuning;
-    pub use crate::device::library::Library;
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
-    pub use inventory;
+    pub use crate::device::library::{LIBRARIES, Library};
+    pub use linkme;
 }

@@ -4,7 +4,6 @@ use warpwise_build::{Builder, Error};
 
 fn main() -> Result<(), Error> {
     Builder::new("kernels").build()?;
-    Builder::new("matrix").checked(false).build()?;
     // These are wrong on purpose, and only checked mode keeps them from hanging a GPU.
     Builder::new("misuse").checked(true).build()
 }

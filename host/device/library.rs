@@ -19,7 +19,9 @@ impl Library {
     }
 }
 
-inventory::collect!(Library);
+/// Every library in the program. The linker gathers them.
+#[linkme::distributed_slice]
+pub static LIBRARIES: [Library];
 
 #[cfg(feature = "cuda")]
 pub(crate) struct Stored {
@@ -32,7 +34,7 @@ pub(crate) struct Stored {
 /// The kernel, for the newest architecture that is not newer than `sm`.
 #[cfg(feature = "cuda")]
 pub(crate) fn find(symbol: &str, sm: u32) -> Option<Stored> {
-    inventory::iter::<Library>.into_iter().find_map(|library| {
+    LIBRARIES.iter().find_map(|library| {
         let (built_for, data, rows) = library.0.iter().rfind(|module| module.0 <= sm)?;
         let row = rows.binary_search_by_key(&symbol, |row| row.0).ok()?;
         let (_, packet_bytes, ptx, machine_code) = rows[row].clone();

@@ -1,1 +1,4 @@
 //! The `warpwise` command, run as a user runs it.
+
+mod check;
+mod support;

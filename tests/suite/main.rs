@@ -1,7 +1,17 @@
 //! The tests that need a device. Each runs on every device present.
 
+mod arrays;
+mod atomics;
+mod barriers;
+mod broadcast;
+mod contention;
+mod faults;
+mod interop;
+mod maths;
+mod misuse;
+mod reduce;
 mod support;
+mod views;
 
 warpwise::include_kernels!("test-kernels");
-warpwise::include_kernels!("test-matrix");
 warpwise::include_kernels!("test-misuse");

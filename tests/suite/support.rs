@@ -56,3 +56,16 @@ pub fn assert_error<T>(result: Result<T>, parts: &[&str]) {
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() }
 }
+
+/// The line of `source` that ends in the comment `// MARK`.
+pub fn marked_line(source: &str, mark: &str) -> u32 {
+    let found = source.lines().position(|line| line.ends_with(&format!("// {mark}")));
+    found.unwrap_or_else(|| panic!("no line is marked `{mark}`")) as u32 + 1
+}
+
+/// Has small arrays take the plans that large ones do.
+pub fn plan_as_if_large(device: &Device) {
+    let mut tuning = warpwise::__private::Tuning::GPU;
+    (tuning.wide_from, tuning.reduce_loads, tuning.reduce_blocks) = (16, 2, 4);
+    device.set_tuning(tuning);
+}

@@ -114,27 +114,45 @@ impl Block {
     #[inline(always)]
     #[track_caller]
     pub fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let (warp, scratch, at) = (self.0.warp(), Scratch::get(), Meeting::Reduce);
-        let part = warp.reduce_to_first(at, value, warp.size(), &op);
+        let scratch = Scratch::get();
+        if let Some(total) = self.gather(Meeting::Reduce, value, &op) {
+            scratch.between[0].set(total);
+        }
+        arch::sync::block(Meeting::Reduce);
+        scratch.between[0].get()
+    }
+
+    /// As [`reduce`](Self::reduce), but only thread 0 gets the result, which is a little faster.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce_to_first<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> Option<T> {
+        let total = self.gather(Meeting::ReduceToFirst, value, &op);
+        arch::sync::block(Meeting::ReduceToFirst);
+        total
+    }
+
+    /// A reduction up to its second barrier.
+    #[inline(always)]
+    #[track_caller]
+    fn gather<T: Element>(self, at: Meeting, value: T, op: &impl Fn(T, T) -> T) -> Option<T> {
+        let (warp, scratch) = (self.0.warp(), Scratch::get());
+        let part = warp.reduce_first::<false, T>(at, value, warp.size(), op);
         if self.0.lane() == 0 {
             scratch.before[warp.index() % Warp::LANES].set(part);
         }
         arch::sync::block(at);
-        if warp.index() == 0 {
-            let total = warp.reduce_to_first(at, self.part(&scratch), self.warps(), &op);
-            if self.0.lane() == 0 {
-                scratch.between[0].set(total);
-            }
+        if warp.index() != 0 {
+            return None;
         }
-        arch::sync::block(at);
-        scratch.between[0].get()
+        let total = warp.reduce_first::<true, T>(at, self.part(&scratch), self.warps(), op);
+        (self.0.lane() == 0).then_some(total)
     }
 
     /// Combines the values of threads `0..=thread`. `op` must be associative.
     #[inline(always)]
     #[track_caller]
     pub fn inclusive_scan<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let in_warp = self.0.warp().scan_first(Meeting::Scan, value, Warp::LANES, &op);
+        let in_warp = self.0.warp().scan_first::<false, T>(Meeting::Scan, value, Warp::LANES, &op);
         match self.earlier_warps(in_warp, &op) {
             Some(earlier) => op(earlier, in_warp),
             None => in_warp,
@@ -146,7 +164,7 @@ impl Block {
     #[track_caller]
     pub fn exclusive_scan<T: Element>(self, value: T, initial: T, op: impl Fn(T, T) -> T) -> T {
         let warp = self.0.warp();
-        let in_warp = warp.scan_first(Meeting::Scan, value, Warp::LANES, &op);
+        let in_warp = warp.scan_first::<false, T>(Meeting::Scan, value, Warp::LANES, &op);
         let before = warp.previous(Meeting::Scan, in_warp);
         let start = self.earlier_warps(in_warp, &op).map_or(initial, |all| op(initial, all));
         if self.0.lane() == 0 { start } else { op(start, before) }
@@ -162,7 +180,7 @@ impl Block {
         }
         arch::sync::block(at);
         if warp.index() == 0 {
-            let so_far = warp.scan_first(at, self.part(&scratch), self.warps(), op);
+            let so_far = warp.scan_first::<true, T>(at, self.part(&scratch), self.warps(), op);
             scratch.between[self.0.lane()].set(so_far);
         }
         arch::sync::block(at);

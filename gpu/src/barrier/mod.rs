@@ -41,6 +41,7 @@ meetings! {
     SyncAny = "block sync_any",
     SyncAll = "block sync_all",
     Reduce = "block reduce",
+    ReduceToFirst = "block reduce_to_first",
     Scan = "block scan",
     Broadcast = "block broadcast",
     GridSync = "grid sync",

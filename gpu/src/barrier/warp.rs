@@ -154,7 +154,7 @@ impl Warp {
     #[inline(always)]
     #[track_caller]
     pub fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let total = self.reduce_to_first(Meeting::WarpReduce, value, self.size(), &op);
+        let total = self.reduce_first::<false, T>(Meeting::WarpReduce, value, self.size(), &op);
         self.exchange(Meeting::WarpReduce, Shuffle::Index, total, 0, Self::LANES)
     }
 
@@ -162,7 +162,7 @@ impl Warp {
     #[inline(always)]
     #[track_caller]
     pub fn inclusive_scan<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        self.scan_first(Meeting::WarpScan, value, Self::LANES, &op)
+        self.scan_first::<false, T>(Meeting::WarpScan, value, Self::LANES, &op)
     }
 
     /// Combines `initial` and the values of lanes `0..lane`. `op` must be associative.
@@ -179,18 +179,21 @@ impl Warp {
         self.exchange(at, Shuffle::Up, value, 1, Self::LANES)
     }
 
-    /// Leaves in lane 0 the combination of the first `lanes` values.
+    /// Leaves in lane 0 the combination of the first `lanes` values. If they are often `FEW`, a
+    /// test before each step pays.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn reduce_to_first<T: Element>(
+    pub(super) fn reduce_first<const FEW: bool, T: Element>(
         self,
         at: Meeting,
         mut value: T,
         lanes: usize,
         op: &impl Fn(T, T) -> T,
     ) -> T {
-        // `op` sees only runs of neighbours, once each, so a checked sum cannot overflow falsely.
         for by in [1, 2, 4, 8, 16] {
+            if FEW && by >= lanes {
+                break;
+            }
             let other = self.exchange(at, Shuffle::Down, value, by, Self::LANES);
             if self.0.lane() + by < lanes {
                 value = op(value, other);
@@ -202,7 +205,7 @@ impl Warp {
     /// An inclusive scan of the first `lanes` values.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn scan_first<T: Element>(
+    pub(super) fn scan_first<const FEW: bool, T: Element>(
         self,
         at: Meeting,
         mut value: T,
@@ -210,6 +213,9 @@ impl Warp {
         op: &impl Fn(T, T) -> T,
     ) -> T {
         for by in [1, 2, 4, 8, 16] {
+            if FEW && by >= lanes {
+                break;
+            }
             let other = self.exchange(at, Shuffle::Up, value, by, Self::LANES);
             if (by..lanes).contains(&self.0.lane()) {
                 value = op(other, value);

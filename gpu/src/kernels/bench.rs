@@ -53,24 +53,24 @@ pub fn atomic_maxima(thread: Thread, rounds: u32, mask: u32, cells: &[Atomic<f32
     }
 }
 
-/// Each thread ends with the total, over the rounds, of its block's sums of `x + round`.
-#[kernel]
-pub fn block_sums(thread: Thread, rounds: u32, x: &[f32], out: &[Cell<f32>]) {
-    let (mine, mut total) = (x[thread.index()], 0.0);
-    for round in 0..rounds {
-        total += thread.block().reduce(mine + round as f32, |a, b| a + b);
-    }
-    out[thread.index()].set(total);
+/// Each thread ends with the total, over the rounds, of what a collective makes of `x + round`.
+macro_rules! collectives {
+    ($($name:ident: $method:ident $(.$then:ident())?;)*) => {$(
+        #[kernel]
+        pub fn $name(thread: Thread, rounds: u32, x: &[f32], out: &[Cell<f32>]) {
+            let (mine, mut total) = (x[thread.index()], 0.0);
+            for round in 0..rounds {
+                total += thread.block().$method(mine + round as f32, |a, b| a + b)$(.$then())?;
+            }
+            out[thread.index()].set(total);
+        }
+    )*};
 }
 
-/// The same with running sums.
-#[kernel]
-pub fn block_scans(thread: Thread, rounds: u32, x: &[f32], out: &[Cell<f32>]) {
-    let (mine, mut total) = (x[thread.index()], 0.0);
-    for round in 0..rounds {
-        total += thread.block().inclusive_scan(mine + round as f32, |a, b| a + b);
-    }
-    out[thread.index()].set(total);
+collectives! {
+    block_sums: reduce;
+    block_sums_to_first: reduce_to_first.unwrap_or_default();
+    block_scans: inclusive_scan;
 }
 
 /// Turns each block's values round twice, with a barrier for each turn.

@@ -2,7 +2,7 @@
 
 use super::{Bench, random_at, verify};
 use anyhow::Result;
-use warpwise::gpu::kernels::bench::{block_scans, block_sums, two_barriers};
+use warpwise::gpu::kernels::bench::{block_scans, block_sums, block_sums_to_first, two_barriers};
 use warpwise::prelude::*;
 
 const THREADS: usize = 256;
@@ -14,6 +14,10 @@ pub fn run(bench: &Bench) -> Result<()> {
     for (label, len, rounds) in [("2^26", 1 << 26, 1), ("2^20 x64", 1 << 20, 64)] {
         bench.row(&format!("block reduce {label}"), || {
             collective(bench, len, rounds, |grid, it| block_sums.launch(grid, it), |_| THREADS)
+        })?;
+        bench.row(&format!("block reduce_to_first {label}"), || {
+            let reach = |me| if me == 0 { THREADS } else { 0 };
+            collective(bench, len, rounds, |grid, it| block_sums_to_first.launch(grid, it), reach)
         })?;
         bench.row(&format!("block scan {label}"), || {
             collective(bench, len, rounds, |grid, it| block_scans.launch(grid, it), |me| me + 1)

@@ -1,0 +1,29 @@
+//! Running the command, and its files.
+
+use npyz::{AutoSerialize, Deserialize, NpyFile, WriterBuilder};
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Output};
+
+/// Runs the command. A bundle says where it is with `WARPWISE_BINARY`.
+pub fn warpwise(arguments: &[&str]) -> Output {
+    let binary = std::env::var("WARPWISE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_warpwise").into());
+    Command::new(binary).args(arguments).output().unwrap()
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
+}
+
+pub fn write_npy<T: AutoSerialize + Copy>(path: &Path, shape: &[u64], values: &[T]) {
+    let options = npyz::WriteOptions::new().default_dtype().shape(shape);
+    let mut writer = options.writer(File::create(path).unwrap()).begin_nd().unwrap();
+    writer.extend(values.iter().copied()).unwrap();
+    writer.finish().unwrap();
+}
+
+/// The shape and the values.
+pub fn read_npy<T: Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
+    let file = NpyFile::new(File::open(path).unwrap()).unwrap();
+    (file.shape().to_vec(), file.into_vec().unwrap())
+}

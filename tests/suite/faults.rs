@@ -1,0 +1,113 @@
+//! A failed launch is reported, spoils only what depends on it, and leaves the device usable.
+
+use crate::support::*;
+use test_kernels::broadcasts::double;
+use test_kernels::faults::*;
+use warpwise::prelude::*;
+use warpwise::{Error, Result};
+
+const SOURCE: &str = include_str!("../kernels/src/faults.rs");
+
+#[test]
+fn a_panic_leaves_nobody_waiting() {
+    on_each_device(|device| {
+        for meeting in 0..4 {
+            let launched =
+                panic_before.launch(Grid::blocks(3, 64), (meeting, &mut device.zeros([1])?));
+            let found = fault(device, launched);
+            assert_eq!((found.kernel(), found.message()), ("panic_before", "thread five gives up"));
+            assert_eq!((found.block(), found.thread()), (1, 5));
+            assert_eq!(found.line(), marked_line(SOURCE, "<- panic_before"));
+            assert!(found.file().ends_with("kernels/src/faults.rs"), "{found}");
+        }
+        let found = fault(device, leader_panics.launch_on(device, Grid::blocks(3, 64), ()));
+        assert_eq!(found.message(), "the leader gives up");
+        Ok(())
+    });
+}
+
+#[test]
+fn messages_keep_their_numbers() {
+    on_each_device(|device| {
+        let message = |which| {
+            let launched =
+                messages.launch_on(device, Grid::blocks(1, 1), (which, 7, -1234, 0.1, 2.5));
+            fault(device, launched).message().to_string()
+        };
+        assert_eq!(message(0), "7 at -1234: 0.1 and 2.5, 7 again");
+        assert_eq!(message(1), "a value");
+        assert_eq!(message(2), "called `Option::unwrap()` on a `None` value");
+        Ok(())
+    });
+}
+
+/// A launch that fails in every thread, into `out`.
+fn spoil(out: &mut Array<f32>) -> Result<()> {
+    let table = out.device().zeros([4])?;
+    look_up.map_into(out, (9, &table))
+}
+
+#[test]
+fn a_failed_output_is_never_handed_out() {
+    on_each_device(|device| {
+        let (good, mut bad) = (device.full(1.0, [100_000])?, device.zeros([100_000])?);
+        let derived = spoil(&mut bad).and_then(|()| double.map(&bad));
+        let unrelated = double.map(&good)?;
+        let first = derived.and_then(|it| it.sum(None)?.item());
+        assert!(
+            matches!(&first, Err(Error::Kernel(it)) if it.line() == marked_line(SOURCE, "<- look_up"))
+        );
+
+        // Reported once as a failure, and from then on as poison.
+        device.synchronize()?;
+        assert!(matches!(bad.to_vec(), Err(Error::Poisoned(_))));
+        assert_error(
+            double.map(bad.slice(s![..3])?),
+            &["failed launch", "clear_poison", "the index is 9"],
+        );
+        assert!(bad.to_string().contains("failed launch"));
+        assert_eq!(unrelated.sum(None)?.item()?, 200_000.0);
+
+        assert!(bad.view_mut().slice(s![1..])?.fill(1.0).is_err());
+        bad.fill(3.0)?;
+        assert_eq!(bad.max(None)?.item()?, 3.0);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failure_comes_by_the_next_read_even_after_many_launches() {
+    on_each_device(|device| {
+        let (x, mut bad) = (device.full(1.0, [4])?, device.zeros([4])?);
+        let read =
+            spoil(&mut bad).and_then(|()| (0..3000).try_for_each(|_| double.map(&x).map(drop)));
+        assert_error(read.and_then(|()| x.to_vec()), &["`look_up`"]);
+        assert_eq!(x.to_vec()?, [1.0; 4]);
+        assert!(bad.to_vec().is_err());
+        Ok(())
+    });
+}
+
+#[test]
+fn threads_that_share_a_device_get_their_own_results_and_failures() {
+    on_each_device(|device| {
+        let work = |id: usize| -> Result<()> {
+            for round in 0..100 {
+                let mut x = device.full((id * round) as f32, [50 + id])?;
+                if id == 3 && round % 10 == 0 {
+                    assert_error(spoil(&mut x).and_then(|()| x.to_vec()), &["`look_up`"]);
+                } else {
+                    assert_eq!(
+                        double.map(&x)?.sum(None)?.item()?,
+                        (2 * id * round * (50 + id)) as f32
+                    );
+                }
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..8).map(|id| scope.spawn(move || work(id))).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+        })
+    });
+}

@@ -1,0 +1,118 @@
+//! Reductions.
+
+use crate::support::*;
+use crate::views::{Strided, for_shapes};
+use warpwise::ndarray::Axis;
+use warpwise::prelude::*;
+use warpwise::{Number, Result, bf16, f16};
+
+fn agrees<T: Number>(device: &Device, shape: &[usize], random: &mut fastrand::Rng) -> Result<()> {
+    let x = Strided::<T>::new(device, shape, true, random)?;
+    let (host, view) = (x.on_host().map(|x| x.cast::<f64>()), x.on_device()?.broadcast(shape)?);
+    let host = host.broadcast(shape).unwrap();
+    for axis in [None, (!shape.is_empty()).then(|| random.usize(..shape.len()))] {
+        let lines: Vec<Vec<f64>> = match axis {
+            Some(axis) => host.lanes(Axis(axis)).into_iter().map(|line| line.to_vec()).collect(),
+            None => vec![host.iter().copied().collect()],
+        };
+        let each = |f: &dyn Fn(&[f64]) -> f64| lines.iter().map(|line| f(line)).collect::<Vec<_>>();
+        let total = |line: &[f64]| line.iter().sum::<f64>();
+        let sum = view.sum(axis)?;
+        assert_eq!(sum.rank(), axis.map_or(0, |_| shape.len() - 1));
+        assert_eq!(sum.cast::<f64>()?.to_vec()?, each(&total), "sum along {axis:?}");
+        if axis.map_or(host.len(), |axis| shape[axis]) == 0 {
+            assert_error(view.min(axis), &["no element"]);
+            continue;
+        }
+        let low = |line: &[f64]| line.iter().copied().fold(f64::MAX, f64::min);
+        let high = |line: &[f64]| line.iter().copied().fold(f64::MIN, f64::max);
+        let first = |line: &[f64], wanted| line.iter().position(|x| *x == wanted).unwrap() as f64;
+        let mean = |line: &[f64]| rounded::<T::Mean>(total(line) / line.len() as f64);
+        assert_eq!(view.mean(axis)?.cast::<f64>()?.to_vec()?, each(&mean));
+        assert_eq!(view.min(axis)?.cast::<f64>()?.to_vec()?, each(&low));
+        assert_eq!(view.max(axis)?.cast::<f64>()?.to_vec()?, each(&high));
+        assert_eq!(
+            view.argmin(axis)?.cast::<f64>()?.to_vec()?,
+            each(&|line| first(line, low(line)))
+        );
+        assert_eq!(
+            view.argmax(axis)?.cast::<f64>()?.to_vec()?,
+            each(&|line| first(line, high(line)))
+        );
+    }
+    Ok(())
+}
+
+fn rounded<T: Number>(value: f64) -> f64 {
+    warpwise::Scalar::cast::<T>(value).cast()
+}
+
+#[test]
+fn reductions_agree_with_ndarray() {
+    for_shapes(100, |device, shape, random| match random.u8(..4) {
+        0 => agrees::<u8>(device, shape, random),
+        1 => agrees::<i16>(device, shape, random),
+        2 => agrees::<f32>(device, shape, random),
+        _ => agrees::<f64>(device, shape, random),
+    });
+}
+
+#[test]
+fn sums_are_accurate_and_the_same_on_every_run() {
+    on_each_device(|device| {
+        let ones = device.full(1.0_f32, [])?;
+        assert_eq!(ones.broadcast([1 << 25])?.sum(None)?.item()?, 33_554_432.0);
+        assert_eq!(
+            device.full(bf16::ONE, [4096, 2])?.sum(0)?.cast::<f32>()?.to_vec()?,
+            [4096.0; 2]
+        );
+
+        // Whole multiples of 2⁻⁶⁰, so that an `i128` holds the exact sum.
+        let mut random = fastrand::Rng::with_seed(8);
+        let units: Vec<_> =
+            (0..300_000).map(|_| i128::from(random.i32(..)) << random.u32(..60)).collect();
+        let values: Vec<_> = units.iter().map(|unit| *unit as f64 / 2_f64.powi(60)).collect();
+        let (x, exact) = (
+            device.array(&values, [values.len()])?,
+            units.iter().sum::<i128>() as f64 / 2_f64.powi(60),
+        );
+        for _ in 0..5 {
+            assert_eq!(x.sum(None)?.item()?, exact);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn special_values_and_empty_arrays() {
+    on_each_device(|device| {
+        let x = device
+            .array(&[1.0, f64::NAN, -3.0, f64::NAN, f64::INFINITY, 1.0, -0.0, 0.0], [4, 2])?;
+        let text =
+            |array: Result<Array<f64>>| format!("{:?}", array.and_then(|it| it.to_vec()).unwrap());
+        assert_eq!(text(x.sum(0)), "[inf, NaN]");
+        assert_eq!(text(x.min(1)), "[NaN, NaN, 1.0, -0.0]");
+        assert_eq!(text(x.max(0)), "[inf, NaN]");
+        assert_eq!(text(x.cast::<f16>()?.min(0)?.cast()), "[-3.0, NaN]");
+        assert_eq!((x.argmax(1)?.to_vec()?, x.argmin(None)?.item()?), (vec![1, 1, 0, 0], 1));
+
+        let empty = device.zeros::<f64>([0, 2])?;
+        assert_eq!(
+            [empty.sum(0), empty.product(0), empty.mean(None), empty.max(1)].map(text),
+            ["[0.0, 0.0]", "[1.0, 1.0]", "[NaN]", "[]"]
+        );
+        assert_error(empty.argmax(0), &["[0, 2]", "axis 0"]);
+        assert_error(x.sum(2), &["[4, 2]", "no axis 2"]);
+
+        let signed = device.array(&[-128_i8, 127, -3], [3])?;
+        assert_eq!((signed.product(None)?.item()?, signed.sum(None)?.item()?), (48_768, -4));
+        assert_eq!((signed.min(None)?.item()?, signed.argmax(None)?.item()?), (-128, 1));
+        assert_eq!(device.array(&[1.5_f32, -4.0], [2])?.product(0)?.item()?, -6.0);
+        let flags = device.array(&[false, true, true], [3])?;
+        assert_eq!(
+            (flags.sum(None)?.item()?, flags.min(None)?.item()?, flags.max(None)?.item()?),
+            (2, false, true)
+        );
+        Ok(())
+    });
+}
