@@ -29,6 +29,8 @@ pub fn prepare(toolchain: &Toolchain, architecture: Architecture, home: &Path) -
         // A broadcast thread's loop over its 32 bytes must unroll, or they go to the stack.
         "-Cllvm-args=-unroll-max-iteration-count-to-analyze=32".into(),
         "-Cllvm-args=-unroll-threshold=600".into(),
+        // One copy of each formatter, so that the panic handler can tell them by address.
+        "-Zshare-generics=y".into(),
         format!("--sysroot={}", root.display()),
         format!("-Lnative={}", lib.display()),
     ];

@@ -21,7 +21,13 @@
 #![no_std]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(allow_internal_unstable, asm_experimental_arch, ffi_const, link_llvm_intrinsics),
+    feature(
+        abi_unadjusted,
+        allow_internal_unstable,
+        asm_experimental_arch,
+        ffi_const,
+        link_llvm_intrinsics
+    ),
     allow(internal_features)
 )]
 
@@ -46,6 +52,7 @@ mod math;
 mod number;
 mod packed;
 mod thread;
+mod unroll;
 
 pub use atomic::{Atomic, SharedAtomic};
 pub use barrier::{Block, Cooperative, Warp};

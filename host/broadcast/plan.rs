@@ -125,9 +125,18 @@ impl Cutter<'_> {
         let across = self.transposed_axis();
         let vector = self.align();
         if vector {
-            let whole = if across.is_none() && self.axis(0).len >= LONG { 32 * groups } else { 1 };
+            let whole = if across.is_none() && self.axis(0).len >= LONG {
+                self.tuning.group_gap * groups
+            } else {
+                1
+            };
             self.trim(0, lanes * whole);
             self.pass.lane = Some(self.axis(0).take_near(lanes));
+        } else if let Some((axis, _)) =
+            across.filter(|(axis, _)| self.axis(*axis).len >= 16 * lanes)
+        {
+            self.trim(axis, lanes);
+            self.pass.lane = Some(self.axis(axis).take_near(lanes));
         } else {
             self.pass.lane = Some(self.take_far(lanes));
         }
@@ -136,7 +145,8 @@ impl Cutter<'_> {
         }
         if groups > 1 && self.pass.group.is_none() {
             let gap = self.tuning.group_gap;
-            if gap != 0 && self.axis(0).len >= gap * groups {
+            let len = self.axis(0).len;
+            if len.is_multiple_of(gap * groups) || len >= LONG {
                 self.trim(0, gap * groups);
                 let near = self.axis(0).take_near(gap);
                 self.pass.group = Some(self.axis(0).take_near(groups));
@@ -190,7 +200,10 @@ impl Cutter<'_> {
     fn tile(&mut self, across: usize, bytes: usize, vector: bool) {
         let [patch_along, patch_across, tile_along, tile_across] = self.tuning.tile;
         let patch_across = (patch_across * 4 / bytes).clamp(1, 16);
-        let patch_along = if vector { patch_along } else { 2 * patch_along };
+        let (patch_along, patch_across) = match vector {
+            true => (patch_along, patch_across),
+            false => (self.tuning.scalar_patch, 32 / self.tuning.scalar_patch),
+        };
         let [along, along_patches] = self.factors(0, [patch_along, tile_along]);
         let [down, group, down_patches] =
             self.factors(across, [patch_across, self.kernel.groups, tile_across]);

@@ -10,7 +10,9 @@ pub struct Tuning {
     /// For transposed inputs: the threads of a patch along the output, then across it; and the
     /// patches of a tile along it, then across it.
     pub tile: [usize; 4],
-    /// How far apart a thread's two groups are, in threads; 0 for half of the longest axis.
+    /// The threads of a patch along an output that is not aligned.
+    pub scalar_patch: usize,
+    /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,
     /// The blocks that a reduction aims for on each multiprocessor.
     pub reduce_blocks: usize,
@@ -25,8 +27,9 @@ impl Tuning {
     pub const GPU: Self = Self {
         wide_from: 1 << 21,
         broadcast_threads: 0,
-        tile: [4, 8, 4, 4],
-        group_gap: 0,
+        tile: [8, 4, 2, 8],
+        scalar_patch: 16,
+        group_gap: 256,
         reduce_blocks: 16,
         reduce_width: 32,
         reduce_loads: 16,

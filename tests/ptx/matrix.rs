@@ -82,6 +82,10 @@ impl Case<'_> {
                 format!("atom.{order}.{place}.cas.b{word}"),
             ],
         };
+        // The top cell of a word has a native addition.
+        if matches!(op, "add" | "sub") && bits < 32 && self.ty.starts_with(['i', 'u']) {
+            all.push(format!("{}.{order}.{place}.add.u32", if reduces { "red" } else { "atom" }));
+        }
         if self.order == "SeqCst" {
             all.push(format!("fence.sc.{}", &place[..3]));
         }

@@ -3,6 +3,7 @@
 use super::Meeting;
 use crate::arch::{self, Shuffle};
 use crate::element::map_words;
+use crate::unroll::unroll;
 use crate::{Element, Thread};
 
 /// Up to 32 consecutive threads of a block; the last warp of a block may have fewer.
@@ -82,7 +83,8 @@ impl Warp {
         lanes
     }
 
-    /// The value from `by` lanes away, if that lane is below `lanes`; else this lane's own.
+    /// The value from `by` lanes away and `true`, if that lane is below `lanes`; else this lane's
+    /// own and `false`.
     #[inline(always)]
     #[track_caller]
     fn exchange<T: Element>(
@@ -92,16 +94,20 @@ impl Warp {
         value: T,
         by: usize,
         lanes: usize,
-    ) -> T {
-        let site = arch::site();
-        map_words(value, |word| arch::sync::shuffle(site, at, how, word, by as u32, lanes as u32))
+    ) -> (T, bool) {
+        let (site, mut exists) = (arch::site(), false);
+        let other = map_words(value, |mut word| {
+            (word, exists) = arch::sync::shuffle(site, at, how, word, by as u32, lanes as u32);
+            word
+        });
+        (other, exists)
     }
 
     #[inline(always)]
     #[track_caller]
     fn shuffle_as<T: Element>(self, at: Meeting, how: Shuffle, value: T, by: usize) -> T {
         // The hardware reads five bits of the distance; 32 and beyond leave every warp.
-        let other = self.exchange(at, how, value, by % Self::LANES, self.size());
+        let (other, _) = self.exchange(at, how, value, by % Self::LANES, self.size());
         if by < Self::LANES { other } else { value }
     }
 
@@ -125,7 +131,7 @@ impl Warp {
     fn pick<T: Element>(self, at: Meeting, value: T, from: usize) -> T {
         let size = self.size();
         assert!(from == 0 || from < size, "there is no lane {from} in a warp of {size}");
-        self.exchange(at, Shuffle::Index, value, from, Self::LANES)
+        self.exchange(at, Shuffle::Index, value, from, Self::LANES).0
     }
 
     /// The value from `by` lanes below, or this lane's own if there is none.
@@ -155,7 +161,7 @@ impl Warp {
     #[track_caller]
     pub fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
         let total = self.reduce_first::<false, T>(Meeting::WarpReduce, value, self.size(), &op);
-        self.exchange(Meeting::WarpReduce, Shuffle::Index, total, 0, Self::LANES)
+        self.exchange(Meeting::WarpReduce, Shuffle::Index, total, 0, Self::LANES).0
     }
 
     /// Combines the values of lanes `0..=lane`. `op` must be associative.
@@ -176,7 +182,7 @@ impl Warp {
     #[inline(always)]
     #[track_caller]
     pub(super) fn previous<T: Element>(self, at: Meeting, value: T) -> T {
-        self.exchange(at, Shuffle::Up, value, 1, Self::LANES)
+        self.exchange(at, Shuffle::Up, value, 1, Self::LANES).0
     }
 
     /// Leaves in lane 0 the combination of the first `lanes` values. If they are often `FEW`, a
@@ -190,15 +196,14 @@ impl Warp {
         lanes: usize,
         op: &impl Fn(T, T) -> T,
     ) -> T {
-        for by in [1, 2, 4, 8, 16] {
-            if FEW && by >= lanes {
-                break;
+        unroll!(step < 5 => {
+            if FEW && 1 << step >= lanes {
+                return value;
             }
-            let other = self.exchange(at, Shuffle::Down, value, by, Self::LANES);
-            if self.0.lane() + by < lanes {
+            if let (other, true) = self.exchange(at, Shuffle::Down, value, 1 << step, lanes) {
                 value = op(value, other);
             }
-        }
+        });
         value
     }
 
@@ -212,15 +217,15 @@ impl Warp {
         lanes: usize,
         op: &impl Fn(T, T) -> T,
     ) -> T {
-        for by in [1, 2, 4, 8, 16] {
-            if FEW && by >= lanes {
-                break;
+        unroll!(step < 5 => {
+            if FEW && 1 << step >= lanes {
+                return value;
             }
-            let other = self.exchange(at, Shuffle::Up, value, by, Self::LANES);
-            if (by..lanes).contains(&self.0.lane()) {
+            let (other, exists) = self.exchange(at, Shuffle::Up, value, 1 << step, Self::LANES);
+            if exists & (self.0.lane() < lanes) {
                 value = op(other, value);
             }
-        }
+        });
         value
     }
 }

@@ -45,7 +45,14 @@ pub fn matching(site: Site, word: u32) -> u32 {
     lanes_with(gather(site, Meeting::WarpMatch, word), word)
 }
 
-pub fn shuffle(site: Site, meeting: Meeting, how: Shuffle, word: u32, by: u32, lanes: u32) -> u32 {
+pub fn shuffle(
+    site: Site,
+    meeting: Meeting,
+    how: Shuffle,
+    word: u32,
+    by: u32,
+    lanes: u32,
+) -> (u32, bool) {
     let (words, lane) = (gather(site, meeting, word), thread() % 32);
     let from = match how {
         Shuffle::Index => by,
@@ -53,5 +60,5 @@ pub fn shuffle(site: Site, meeting: Meeting, how: Shuffle, word: u32, by: u32, l
         Shuffle::Down => lane + by,
         Shuffle::Xor => lane ^ by,
     };
-    if from < lanes { words[from as usize] } else { word }
+    if from < lanes { (words[from as usize], true) } else { (word, false) }
 }

@@ -229,14 +229,16 @@ impl<'a, T, M: Memory, S: Scope, O: Ordering> Place<'a, T, M, S, O> {
     #[inline(always)]
     #[track_caller]
     fn update_word(&self, lazy: bool, mut f: impl FnMut(u128) -> u128) -> u128 {
+        // LLVM would carry all 128 bits round the loop to compare them.
+        let same = |a: u128, b: u128| (a ^ b) << (128 - 8 * size_of::<T>()) == 0;
         let mut old = Place::<T, M, S, Relaxed> { address: self.address, mode: PhantomData }.load();
         loop {
             let new = f(old);
-            if lazy && new == old {
+            if lazy && same(new, old) {
                 return old;
             }
             match self.cas(old, new) {
-                seen if seen == old => return old,
+                seen if same(seen, old) => return old,
                 seen => old = seen,
             }
         }
@@ -255,6 +257,8 @@ impl<T: Scalar, M: Memory, S: Scope, O: Ordering> Place<'_, T, M, S, O> {
         let operand = match op {
             Native::And => (bits as u32) << shift | !mask,
             Native::Or | Native::Xor => (bits as u32) << shift,
+            // A carry out of the word's top cell falls off the end.
+            Native::Add if mask >> 31 == 1 => (bits as u32) << shift,
             _ => return None,
         };
         let old = word.instruction::<FETCH>(op, operand.into())?;

@@ -150,7 +150,8 @@ fn meet(level: usize, meeting: Meeting, site: Site) {
         turns = turns.wrapping_add(1);
         if turns.is_multiple_of(1024) {
             report::exit_if_failed();
-            let late = now().wrapping_sub(start) > BOUND;
+            // A little longer, so that a thread which is late because it spins reports first.
+            let late = now().wrapping_sub(start) > BOUND + BOUND / 4;
             blame(level, group.clone(), round, late, meeting, site);
         }
     }

@@ -24,14 +24,21 @@ unsafe extern "C" {
     safe fn vote_ballot(mask: u32, vote: bool) -> u32;
     #[link_name = "llvm.nvvm.match.any.sync.i32"]
     safe fn match_any(mask: u32, word: u32) -> u32;
-    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
-    safe fn shuffle_index(mask: u32, word: u32, lane: u32, last: u32) -> u32;
-    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
-    safe fn shuffle_up(mask: u32, word: u32, by: u32, first: u32) -> u32;
-    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
-    safe fn shuffle_down(mask: u32, word: u32, by: u32, last: u32) -> u32;
-    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
-    safe fn shuffle_xor(mask: u32, word: u32, by: u32, last: u32) -> u32;
+}
+
+/// A word, and whether the lane that it should come from is in range.
+#[repr(C)]
+struct Shuffled(u32, bool);
+
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32p"]
+    safe fn shuffle_index(mask: u32, word: u32, lane: u32, last: u32) -> Shuffled;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32p"]
+    safe fn shuffle_up(mask: u32, word: u32, by: u32, first: u32) -> Shuffled;
+    #[link_name = "llvm.nvvm.shfl.sync.down.i32p"]
+    safe fn shuffle_down(mask: u32, word: u32, by: u32, last: u32) -> Shuffled;
+    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32p"]
+    safe fn shuffle_xor(mask: u32, word: u32, by: u32, last: u32) -> Shuffled;
 }
 
 #[inline(always)]
@@ -97,14 +104,22 @@ pub fn matching(site: Site, word: u32) -> u32 {
 }
 
 #[inline(always)]
-pub fn shuffle(site: Site, meeting: Meeting, how: Shuffle, word: u32, by: u32, lanes: u32) -> u32 {
+pub fn shuffle(
+    site: Site,
+    meeting: Meeting,
+    how: Shuffle,
+    word: u32,
+    by: u32,
+    lanes: u32,
+) -> (u32, bool) {
     checked::meet_warp(meeting, site);
-    match how {
+    let Shuffled(word, exists) = match how {
         Shuffle::Index => shuffle_index(ALL, word, by, lanes - 1),
         Shuffle::Up => shuffle_up(ALL, word, by, 0),
         Shuffle::Down => shuffle_down(ALL, word, by, lanes - 1),
         Shuffle::Xor => shuffle_xor(ALL, word, by, lanes - 1),
-    }
+    };
+    (word, exists)
 }
 
 /// A spin that ends if the launch fails.

@@ -21,7 +21,7 @@ pub trait Fold<T>: Copy {
 /// what each addition rounds off.
 #[inline(always)]
 fn add_doubles<T>(a: Partial, b: Partial) -> Partial {
-    let ([x, x_lost], [y, y_lost]) = (a.map(f64::from_bits), b.map(f64::from_bits));
+    let ([x, x_lost], [y, y_lost]) = (doubles(a), doubles(b));
     let sum = x + y;
     if size_of::<T>() < 8 {
         return [sum.to_bits(), NOTHING];
@@ -31,12 +31,17 @@ fn add_doubles<T>(a: Partial, b: Partial) -> Partial {
     [sum.to_bits(), (x_lost + y_lost + lost).to_bits()]
 }
 
+#[inline(always)]
+fn doubles([first, second]: Partial) -> [f64; 2] {
+    [f64::from_bits(first), f64::from_bits(second)]
+}
+
 /// −0, which changes nothing that it is added to.
 const NOTHING: u64 = 1 << 63;
 
 #[inline(always)]
 fn total(partial: Partial) -> f64 {
-    let [sum, lost] = partial.map(f64::from_bits);
+    let [sum, lost] = doubles(partial);
     // Beside an infinity, the correction is NaN.
     if lost.is_finite() { sum + lost } else { sum }
 }

@@ -11,6 +11,7 @@ pub use fold::Partial;
 use crate::broadcast::walk::{AXES, Walk};
 use crate::packed::Run;
 use crate::prelude::*;
+use crate::unroll::unroll;
 use fold::{Extreme, Fold, Locate, Mean, Product, Sum};
 
 pub const THREADS: usize = 256;
@@ -96,27 +97,24 @@ impl<T: Scalar, F: Fold<T>> Reader<'_, T, F> {
         let Share { first: mut unit, stride } = self.share;
         let mut at = start.plus(unit as i64, step);
         let hop = Step::default().plus(stride as i64, step);
-        let (input, fold, partials) = (self.input, self.fold, &mut self.partials);
-        let mut add = |run: Run<T, N>, at: Step| {
-            for (lane, partial) in partials.iter_mut().enumerate().take(N) {
-                let index = at.index + lane as i64 * lane_index;
-                *partial = fold.merge(*partial, fold.lift(run.get(lane), index as u64));
-            }
-        };
         while DEPTH > 1 && unit + (DEPTH as u64 - 1) * stride < count {
-            let mut runs = [Run::zero(); DEPTH];
-            for (i, run) in runs.iter_mut().enumerate() {
-                *run = Run::load(input, at.plus(i as i64, hop).input as usize);
-            }
-            for (i, run) in runs.into_iter().enumerate() {
-                add(run, at.plus(i as i64, hop));
-            }
+            let mut runs = [Run::<T, N>::zero(); DEPTH];
+            unroll!(i < DEPTH => runs[i] = Run::load(self.input, at.plus(i as i64, hop).input as usize));
+            unroll!(i < DEPTH => self.add(runs[i], at.plus(i as i64, hop).index, lane_index));
             (unit, at) = (unit + DEPTH as u64 * stride, at.plus(DEPTH as i64, hop));
         }
         while unit < count {
-            add(Run::load(input, at.input as usize), at);
+            self.add(Run::<T, N>::load(self.input, at.input as usize), at.index, lane_index);
             (unit, at) = (unit + stride, at.plus(1, hop));
         }
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, run: Run<T, N>, index: i64, lane_index: i64) {
+        unroll!(lane < N => {
+            let lifted = self.fold.lift(run.get(lane), (index + lane as i64 * lane_index) as u64);
+            self.partials[lane] = self.fold.merge(self.partials[lane], lifted);
+        });
     }
 
     #[inline(always)]
