@@ -22,7 +22,6 @@ pub fn ptx(
     let flags = sysroot::prepare(toolchain, architecture, &home)?;
     let (name, target) = (device.wrapper_name(), home.join("target"));
     let (wrapper, output) = (home.join("crates").join(&name), target.join(format!("{name}.s")));
-    device.write_wrapper(&wrapper)?;
     let cargo = |options: &[&str]| {
         let mut command = tool("CARGO");
         // From the host's folder, cargo finds the host's registries and vendored sources.
@@ -33,7 +32,13 @@ pub fn ptx(
         command
     };
     // The host's build has fetched nearly everything, so stay off the network if that is enough.
-    if run(&mut cargo(&["tree", "--offline"])).is_err() {
+    let mut roots = device.roots.iter().map(|root| Some(root.as_path())).chain([None]);
+    let is_here = |root| {
+        device.write_wrapper(&wrapper, root).is_ok()
+            && run(&mut cargo(&["tree", "--offline"])).is_ok()
+    };
+    if !roots.any(is_here) {
+        device.write_wrapper(&wrapper, device.roots.first().map(PathBuf::as_path))?;
         run(&mut cargo(&["fetch"]))?;
     }
     let emit = format!("--emit=asm={}", output.display());

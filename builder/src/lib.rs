@@ -106,7 +106,7 @@ impl Builder {
     /// Builds the PTX, and tells cargo which files it depends on.
     pub fn build(self) -> std::result::Result<(), Error> {
         let (package, out) = (cargo_path("CARGO_MANIFEST_DIR")?, cargo_path("OUT_DIR")?);
-        let device = wrapper::DeviceCrate::open(&package, &self)?;
+        let device = wrapper::DeviceCrate::open(&package, &out, &self)?;
         let mut modules = Vec::new();
         if self.cuda {
             let (toolchain, cache) = (Toolchain::find()?, cache(&out));

@@ -12,13 +12,16 @@ pub struct DeviceCrate {
     pub name: String,
     /// The folder of the package whose build script is running.
     pub host: PathBuf,
+    /// The workspaces whose versions of dependencies may be on this machine: that package's own,
+    /// and the one that holds the target directory, which differs if the package is a dependency.
+    pub roots: Vec<PathBuf>,
     path: PathBuf,
     features: Vec<String>,
     checked: bool,
 }
 
 impl DeviceCrate {
-    pub fn open(host: &Path, builder: &Builder) -> Result<Self> {
+    pub fn open(host: &Path, out: &Path, builder: &Builder) -> Result<Self> {
         let path = host.join(&builder.path);
         let file = path.join("Cargo.toml");
         let manifest = read(&file)?;
@@ -28,6 +31,7 @@ impl DeviceCrate {
         Ok(Self {
             name: name.into(),
             host: host.into(),
+            roots: [host, out].into_iter().filter_map(workspace).collect(),
             path: normalised(&path),
             features: builder.features.clone(),
             checked: builder.checked,
@@ -41,7 +45,8 @@ impl DeviceCrate {
         format!("{}_{:08x}", self.name.replace('-', "_"), hasher.finish() as u32)
     }
 
-    pub fn write_wrapper(&self, folder: &Path) -> Result<()> {
+    /// With the lock file and the patches of the workspace in `root`, or with none.
+    pub fn write_wrapper(&self, folder: &Path, root: Option<&Path>) -> Result<()> {
         let (wrapper, name) = (self.wrapper_name(), self.name.as_str());
         let (path, features) = (self.path.display().to_string(), self.features.clone());
         let checked = if self.checked { vec!["--cfg=warpwise_checked"] } else { vec![] };
@@ -64,23 +69,23 @@ impl DeviceCrate {
             incremental = false
             package = { warpwise-gpu = { rustflags = checked } }
         };
-        // The host's versions of everything, if it has a lock file.
-        if let Some(root) = self.host.ancestors().find(|root| root.join("Cargo.lock").is_file()) {
-            if let Some(patches) = patches(root)? {
-                manifest.insert("patch".into(), patches);
-            }
+        let mut lock = b"version = 4\n".to_vec();
+        if let Some(root) = root {
+            manifest.extend(patches(root)?.map(|patches| ("patch".into(), patches)));
             let theirs = root.join("Cargo.lock");
-            let lock = fs::read(&theirs).at(&theirs)?;
+            lock = fs::read(&theirs).at(&theirs)?;
             watch(&theirs);
-            // Cargo prunes its copy, so compare with a second one.
-            if write_if_changed(&folder.join("host.lock"), &lock)? {
-                write_if_changed(&folder.join("Cargo.lock"), &lock)?;
-            }
         }
+        write_if_changed(&folder.join("Cargo.lock"), &lock)?;
         write_if_changed(&folder.join("Cargo.toml"), manifest.to_string())?;
         write_if_changed(&folder.join("lib.rs"), "#![no_std]\nextern crate device;\n")?;
         Ok(())
     }
+}
+
+fn workspace(inside: &Path) -> Option<PathBuf> {
+    let has = |folder: &Path, file| folder.join(file).is_file();
+    inside.ancestors().find(|up| has(up, "Cargo.lock") && has(up, "Cargo.toml")).map(PathBuf::from)
 }
 
 fn read(manifest: &Path) -> Result<Table> {

@@ -106,16 +106,17 @@ pub struct Provider {
 }
 
 impl Provider {
+    /// `block_size` is the kernel's only one, if it has that.
     #[inline(always)]
-    pub fn thread(&self) -> Thread {
-        Thread::current()
+    pub fn thread(&self, block_size: Option<u32>) -> Thread {
+        Thread::current(block_size)
     }
 
     /// # Safety
     /// The launch is cooperative.
     #[inline(always)]
     pub unsafe fn cooperative(&self) -> Cooperative {
-        Cooperative(Thread::current())
+        Cooperative(PhantomData)
     }
 
     /// # Safety
@@ -139,7 +140,8 @@ pub unsafe trait Entry<G> {
     /// The bytes of shared memory sized at compile time.
     const SHARED: usize = 0;
     const COOPERATIVE: bool = false;
-    const MAX_THREADS: usize = 1024;
+    /// The smallest block and the largest.
+    const THREADS: (usize, usize) = (1, 1024);
 
     /// The name in the PTX.
     fn symbol() -> &'static str;

@@ -69,15 +69,28 @@ impl<T: crate::Scalar, const N: usize> Run<T, N> {
         Self(Default::default(), core::marker::PhantomData)
     }
 
+    /// Whether a run from `start` is inside `elements`, and aligned.
+    #[inline(always)]
+    pub(crate) fn fits(elements: &[T], start: usize) -> bool {
+        let aligned = elements.as_ptr().wrapping_add(start).addr().is_multiple_of(Self::ALIGN);
+        (start < elements.len().saturating_sub(N - 1)) & aligned
+    }
+
     /// `elements` is an array's memory, not a thread's own.
     #[inline(always)]
     pub(crate) fn load(elements: &[T], start: usize) -> Self {
-        let first = elements.as_ptr().wrapping_add(start);
-        let fits = start < elements.len().saturating_sub(N - 1);
-        assert!(fits & first.addr().is_multiple_of(Self::ALIGN), "a run is out of place");
+        assert!(Self::fits(elements, start), "a run is out of place");
+        // SAFETY: it fits.
+        unsafe { Self::read(elements.as_ptr().add(start)) }
+    }
+
+    /// # Safety
+    /// The run at `first` [fits](Self::fits) an array.
+    #[inline(always)]
+    pub(crate) unsafe fn read(first: *const T) -> Self {
         let mut run = Self::zero();
         for part in 0..N / Self::LANES {
-            // SAFETY: the bounds and the alignment are checked above.
+            // SAFETY: the caller's promise.
             run.0[part] =
                 unsafe { Packed::load(first.add(part * Self::LANES).cast(), Self::ALIGN) };
         }

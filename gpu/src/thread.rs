@@ -16,12 +16,16 @@ use core::marker::PhantomData;
 /// }
 /// ```
 #[derive(Clone, Copy)]
-pub struct Thread(PhantomData<*const ()>);
+pub struct Thread {
+    /// Carried here, so that a size known at compile time reaches the collectives.
+    pub(crate) block_size: u32,
+    not_send: PhantomData<*const ()>,
+}
 
 impl Thread {
     #[inline(always)]
-    pub(crate) fn current() -> Self {
-        Self(PhantomData)
+    pub(crate) fn current(block_size: Option<u32>) -> Self {
+        Self { block_size: block_size.unwrap_or_else(|| arch::block_size()), not_send: PhantomData }
     }
 
     /// This thread's index in the whole grid.

@@ -7,11 +7,20 @@ use smallvec::SmallVec;
 pub(crate) type Shape = SmallVec<[usize; 4]>;
 
 /// Where each element is in a buffer, counted in elements.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Layout {
     pub shape: Shape,
     pub strides: SmallVec<[isize; 4]>,
     pub offset: usize,
+}
+
+/// Every argument of every call is cloned, and `SmallVec`'s own clone goes element by element.
+impl Clone for Layout {
+    fn clone(&self) -> Self {
+        let (shape, strides) =
+            (SmallVec::from_slice(&self.shape), SmallVec::from_slice(&self.strides));
+        Self { shape, strides, offset: self.offset }
+    }
 }
 
 /// NumPy's rule: shapes align at the end, and a missing axis or one of length 1 stretches.

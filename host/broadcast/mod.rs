@@ -4,8 +4,8 @@ mod plan;
 pub(crate) mod region;
 
 use crate::array::{Shape, broadcast_shapes};
-use crate::device::{Code, Use};
-use crate::launch::{Argument, Arguments, Binder};
+use crate::device::{Code, Queue, Use};
+use crate::launch::{Argument, Arguments, Binder, Operand};
 use crate::storage::Writable;
 use crate::{Array, ArrayBase, Element, Error, Grid, Result};
 use plan::{Kernel, Pass};
@@ -163,27 +163,45 @@ fn run<G, F: Function<G>>(
     implied.tracks(&mut |_| coordinates += 1);
     let mut operands = Pair(results, Pair(passed, implied));
 
-    let (device, region) = (binder.device("map_into")?, region(binder, shape, coordinates)?);
+    let (device, code) = (binder.device("map_into")?, Code::of::<G, F>());
+    let (len, tuning) = (crate::array::element_count(shape, 1)?, device.tuning());
+    let launch = |queue: &mut Queue, walk: Walk, groups, operands| {
+        let geometry = Grid::threads(walk.places as usize).resolve(queue, 0)?;
+        // SAFETY: the tracks cover each element of the bound arrays once, and borrowing keeps the
+        // outputs apart from each other and from the inputs.
+        unsafe { queue.launch(geometry, Sweep { walk, groups, operands }) }
+    };
+
+    // Small contiguous arrays of one size need no plan, which would be a tenth of the call.
+    let is_flat = |it: &Operand| it.layout.len() == len && it.layout.is_contiguous();
+    if (1..tuning.wide_from).contains(&len)
+        && coordinates == 0
+        && binder.operands().flatten().all(is_flat)
+    {
+        let mut arrays = binder.operands();
+        operands.tracks(&mut |track| {
+            if let Some(array) = arrays.next().flatten() {
+                (track.start, track.strides[0]) =
+                    (array.address as isize, array.element_bytes as isize);
+            }
+        });
+        let walk = Walk::new([len].into_iter());
+        return device.submit(&code, &binder.uses, &mut |queue| launch(queue, walk, 0, operands));
+    }
+
     let kernel = Kernel {
         element_bytes: element_bytes(binder, coordinates),
+        outputs: binder.outputs.len(),
         lanes: Whole::<G, F>::LANES,
         groups: Whole::<G, F>::GROUPS,
     };
-    let tuning = device.tuning();
-    let passes = plan::plan(region, &kernel, &tuning);
-    device.submit(&Code::of::<G, F>(), &binder.uses, &mut |queue| {
+    let passes = plan::plan(region(binder, shape, coordinates)?, &kernel, &tuning);
+    device.submit(&code, &binder.uses, &mut |queue| {
         passes.iter().try_for_each(|pass: &Pass| {
             let mut operand = 0..;
             operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
-            let walk = Walk::new(pass.region.axes.iter().map(|axis| axis.len));
-            let mut grid = Grid::threads(walk.places as usize);
-            if tuning.broadcast_threads != 0 {
-                grid = grid.block_size(tuning.broadcast_threads);
-            }
-            let sweep = Sweep { walk, wide: pass.lane.is_some(), operands };
-            // SAFETY: the passes cover each element of the bound arrays once, and borrowing keeps
-            // the outputs apart from each other and from the inputs.
-            unsafe { queue.launch(grid.resolve(queue, 0)?, sweep) }
+            let groups = u32::from(pass.lane.is_some()) + u32::from(pass.group.is_some());
+            launch(queue, Walk::new(pass.region.axes.iter().map(|axis| axis.len)), groups, operands)
         })
     })
 }
@@ -202,7 +220,6 @@ fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region
             shape.len()
         )));
     }
-    crate::array::element_count(shape, 1)?;
     let starts = binder.operands().map(|operand| operand.map_or(0, |it| it.address as isize));
     let axis = |(axis, &len): (usize, &usize)| {
         let from_end = shape.len() - axis;

@@ -12,6 +12,8 @@ use warpwise_gpu::__private::{AXES, MOST_PLACES, Mode, Track};
 pub(super) struct Kernel {
     /// For each operand, or 0 for one that is not in memory.
     pub element_bytes: SmallVec<[usize; 4]>,
+    /// How many of those, the first, are outputs.
+    pub outputs: usize,
     /// 0 if the kernel can only take one element to a thread.
     pub lanes: usize,
     pub groups: usize,
@@ -57,6 +59,16 @@ pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec
 }
 
 impl Pass {
+    /// Whether two or more inputs are read once each, so that one load of each fills the memory
+    /// pipe. More in flight than that is slower.
+    fn streams(&self, kernel: &Kernel) -> bool {
+        let moves = |operand: &usize| {
+            let mut axes = self.region.axes.iter().chain(&self.lane);
+            kernel.element_bytes[*operand] != 0 && axes.all(|axis| axis.strides[*operand] != 0)
+        };
+        (kernel.outputs..kernel.element_bytes.len()).filter(moves).count() >= 2
+    }
+
     /// Writes this pass into the track of one operand.
     pub fn fill(&self, kernel: &Kernel, operand: usize, track: &mut Track) {
         if track.mode == Mode::Constant {
@@ -121,8 +133,9 @@ impl Cutter<'_> {
     }
 
     fn widen(&mut self) {
-        let Kernel { lanes, groups, .. } = *self.kernel;
-        let across = self.transposed_axis();
+        let (lanes, across) = (self.kernel.lanes, self.transposed_axis());
+        let groups =
+            if across.is_none() && self.pass.streams(self.kernel) { 1 } else { self.kernel.groups };
         let vector = self.align();
         if vector {
             let whole = if across.is_none() && self.axis(0).len >= LONG {
@@ -133,14 +146,15 @@ impl Cutter<'_> {
             self.trim(0, lanes * whole);
             self.pass.lane = Some(self.axis(0).take_near(lanes));
         } else if let Some((axis, _)) =
-            across.filter(|(axis, _)| self.axis(*axis).len >= 16 * lanes)
+            across.filter(|(axis, _)| self.axis(0).len >= 32 && self.axis(*axis).len >= 16 * lanes)
         {
             self.trim(axis, lanes);
             self.pass.lane = Some(self.axis(axis).take_near(lanes));
         } else {
             self.pass.lane = Some(self.take_far(lanes));
         }
-        if let Some((axis, bytes)) = across {
+        // With short rows, neighbouring threads already run along the next axis.
+        if let Some((axis, bytes)) = across.filter(|(axis, _)| *axis > 1 || self.axis(0).len >= 8) {
             self.tile(axis, bytes, vector);
         }
         if groups > 1 && self.pass.group.is_none() {
@@ -202,7 +216,7 @@ impl Cutter<'_> {
         let patch_across = (patch_across * 4 / bytes).clamp(1, 16);
         let (patch_along, patch_across) = match vector {
             true => (patch_along, patch_across),
-            false => (self.tuning.scalar_patch, 32 / self.tuning.scalar_patch),
+            false => (32, (32 / self.axis(0).len).max(1)),
         };
         let [along, along_patches] = self.factors(0, [patch_along, tile_along]);
         let [down, group, down_patches] =

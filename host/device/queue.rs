@@ -14,6 +14,7 @@ pub(crate) struct Code {
     pub symbol: &'static str,
     pub packet_bytes: usize,
     pub cooperative: bool,
+    pub min_threads: usize,
     pub max_threads: usize,
     /// Runs one thread on the CPU, given the arguments.
     pub run: unsafe fn(*const ()),
@@ -33,7 +34,8 @@ impl Code {
             symbol: K::symbol(),
             packet_bytes: size_of::<Packet<K::Arguments>>(),
             cooperative: K::COOPERATIVE,
-            max_threads: K::MAX_THREADS,
+            min_threads: K::THREADS.0,
+            max_threads: K::THREADS.1,
             // SAFETY: `Queue::launch` passes this kernel's arguments.
             run: |arguments| unsafe { K::run(&*arguments.cast()) },
         }
@@ -112,8 +114,9 @@ impl Queue<'_> {
 
     fn check_block(&self, threads: usize, shared: usize) -> Result<()> {
         let (most_threads, most_shared) = self.block_limits();
-        if !(1..=most_threads).contains(&threads) {
-            return self.refuse(format!("a block has 1 to {most_threads} threads, not {threads}"));
+        if !(self.code.min_threads..=most_threads).contains(&threads) {
+            let from = if self.code.min_threads < most_threads { "1 to " } else { "" };
+            return self.refuse(format!("a block has {from}{most_threads} threads, not {threads}"));
         }
         if shared > most_shared {
             return self.refuse(format!(
@@ -134,8 +137,9 @@ impl Queue<'_> {
 
     /// The block size with the best occupancy.
     pub fn best_threads(&self, shared: usize) -> Result<usize> {
-        self.check_block(1, shared)?;
+        self.check_block(self.code.min_threads, shared)?;
         match &self.target {
+            _ if self.code.min_threads == self.code.max_threads => Ok(self.code.max_threads),
             Target::Cpu(_) => Ok(self.code.max_threads.min(256)),
             Target::Gpu(operation) => operation.best_threads(shared),
         }

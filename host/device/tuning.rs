@@ -1,21 +1,18 @@
-//! The constants that plans use, as data.
+//! The constants that plans use, as data. The figures are for `f32` on an H100.
 
-/// Sizes are for 4-byte elements on an H100.
+/// The sizes that broadcasts and reductions are planned with.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     /// Broadcasts of fewer elements take one to a thread, which keeps more of the chip busy.
     pub wide_from: usize,
-    /// A broadcast's block size, or 0 for the one with the best occupancy.
-    pub broadcast_threads: usize,
     /// For transposed inputs: the threads of a patch along the output, then across it; and the
     /// patches of a tile along it, then across it.
     pub tile: [usize; 4],
-    /// The threads of a patch along an output that is not aligned.
-    pub scalar_patch: usize,
     /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,
-    /// The blocks that a reduction aims for on each multiprocessor.
-    pub reduce_blocks: usize,
+    /// The blocks that a reduction aims for on each multiprocessor: with vectors along lines,
+    /// and across them.
+    pub reduce_blocks: [usize; 2],
     /// The lines that a block takes when they lie side by side.
     pub reduce_width: usize,
     /// The loads that each thread should have along a line, if the line is long enough.
@@ -25,16 +22,21 @@ pub struct Tuning {
 impl Tuning {
     /// For a GPU.
     pub const GPU: Self = Self {
+        // From here, threads of 8 elements fill the chip.
         wide_from: 1 << 21,
-        broadcast_threads: 0,
+        // The best of 11 shapes for `x + yᵀ`; the worst was 8% slower.
         tile: [8, 4, 2, 8],
-        scalar_patch: 16,
+        // 1% faster for `x*col+row` than groups half an array apart.
         group_gap: 256,
-        reduce_blocks: 16,
+        // Exactly what is resident: a part-filled second wave cost 16%.
+        reduce_blocks: [4, 3],
+        // 8, 16 and 32 were within 1%.
         reduce_width: 32,
-        reduce_loads: 16,
+        // Rows of 16,384 were 1% slower at 16.
+        reduce_loads: 32,
     };
 
     /// For the CPU, where a thread costs far more than an element.
-    pub const CPU: Self = Self { wide_from: 256, reduce_blocks: 2, reduce_loads: 256, ..Self::GPU };
+    pub const CPU: Self =
+        Self { wide_from: 256, reduce_blocks: [2, 2], reduce_loads: 256, ..Self::GPU };
 }

@@ -7,7 +7,7 @@ use crate::device::TICKETS;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Element, Error, Grid, Launch, Result, Scalar, View};
 use warpwise_gpu::__private::{Kernel, Pair, Slice, Value};
-use warpwise_gpu::kernels::reduce::{self as kernels, Partial, Plan, THREADS};
+use warpwise_gpu::kernels::reduce::{Partial, Plan, THREADS, extreme, locate, mean, product, sum};
 use warpwise_gpu::{Atomic, Cell};
 
 type Scratch = Pair<Slice<Cell<Partial>>, Pair<Slice<Atomic<u32>>, ()>>;
@@ -28,38 +28,38 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
     /// The sum. Integers add in 64 bits and wrap. Floats add in `f64`, compensated if they are
     /// `f64` themselves, and are rounded once.
     pub fn sum(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
-        self.reduce(kernels::sum, (), axis.into())
+        self.reduce((sum::along, sum::across), (), axis.into())
     }
 
     /// The product. Integers multiply in 64 bits and wrap, and floats in `f64`.
     pub fn product(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
-        self.reduce(kernels::product, (), axis.into())
+        self.reduce((product::along, product::across), (), axis.into())
     }
 
     /// The mean, which is NaN for no elements.
     pub fn mean(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Mean>> {
         let axis = axis.into();
-        self.reduce(kernels::mean, self.reduced_len(axis)? as u64, axis)
+        self.reduce((mean::along, mean::across), self.reduced_len(axis)? as u64, axis)
     }
 
     /// The smallest element, or NaN if there is one. No elements is an error.
     pub fn min(&self, axis: impl Into<Option<usize>>) -> Result<Array<T>> {
-        self.reduce(kernels::extreme, false, self.not_empty(axis.into())?)
+        self.reduce((extreme::along, extreme::across), false, self.not_empty(axis.into())?)
     }
 
     /// The largest element, or NaN if there is one. No elements is an error.
     pub fn max(&self, axis: impl Into<Option<usize>>) -> Result<Array<T>> {
-        self.reduce(kernels::extreme, true, self.not_empty(axis.into())?)
+        self.reduce((extreme::along, extreme::across), true, self.not_empty(axis.into())?)
     }
 
     /// The first index of the [`min`](Self::min); with `None`, in row-major order.
     pub fn argmin(&self, axis: impl Into<Option<usize>>) -> Result<Array<usize>> {
-        self.reduce(kernels::locate, false, self.not_empty(axis.into())?)
+        self.reduce((locate::along, locate::across), false, self.not_empty(axis.into())?)
     }
 
     /// The first index of the [`max`](Self::max); with `None`, in row-major order.
     pub fn argmax(&self, axis: impl Into<Option<usize>>) -> Result<Array<usize>> {
-        self.reduce(kernels::locate, true, self.not_empty(axis.into())?)
+        self.reduce((locate::along, locate::across), true, self.not_empty(axis.into())?)
     }
 
     /// The elements that go into each result.
@@ -78,14 +78,15 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
         Ok(axis)
     }
 
-    fn reduce<K, O: Element, U: Element>(
+    fn reduce<Along, Across, O: Element, U: Element>(
         &self,
-        kernel: K,
+        kernels: (Along, Across),
         option: O,
         axis: Option<usize>,
     ) -> Result<Array<U>>
     where
-        K: Kernel<(T,), Arguments = Parameters<O, T, U>> + Copy,
+        Along: Kernel<(T,), Arguments = Parameters<O, T, U>> + Copy,
+        Across: Kernel<(T,), Arguments = Parameters<O, T, U>> + Copy,
     {
         self.reduced_len(axis)?;
         let (device, mut shape) = (self.device(), self.layout.shape.clone());
@@ -101,16 +102,19 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
         };
         let Some(plans) = plan::plan(&input, axis, device.limits().processors, &device.tuning())
         else {
-            return self.to_array()?.reduce(kernel, option, axis);
+            return self.to_array()?.reduce(kernels, option, axis);
         };
         // Plans count from the start of the buffer, and read only this view's elements.
         let whole = Layout::new::<T>(&[self.buffer.bytes / size_of::<T>()])?;
         let input = View::<T>::new(self.buffer.clone(), whole);
-        for plan in plans {
-            let mut left = device.unfilled::<Partial>(&[plan::partials(&plan)])?;
+        for plan::Launch { plan, blocks, partials, across_lines } in plans {
+            let mut left = device.unfilled::<Partial>(&[partials])?;
             let mut tickets = Array::<u32>::new(device.tickets()?, Layout::new::<u32>(&[TICKETS])?);
-            let grid = Grid::blocks(plan.across as usize * plan.down as usize, THREADS);
-            kernel.launch(grid, (plan, option, &input, &mut output, &mut left, &mut tickets))?;
+            let arguments = (plan, option, &input, &mut output, &mut left, &mut tickets);
+            match across_lines {
+                true => kernels.1.launch(Grid::blocks(blocks, THREADS), arguments),
+                false => kernels.0.launch(Grid::blocks(blocks, THREADS), arguments),
+            }?;
         }
         Ok(output)
     }

@@ -3,8 +3,8 @@
 use crate::array::Layout;
 use crate::broadcast::region::{Axis, Region};
 use crate::device::{TICKETS, Tuning};
-use warpwise_gpu::__private::{AXES, MOST_PLACES, Walk};
-use warpwise_gpu::kernels::reduce::{LANES, Plan, Step, THREADS, mode};
+use warpwise_gpu::__private::{AXES, Divisor, MOST_PLACES, Walk};
+use warpwise_gpu::kernels::reduce::{LANES, Plan, Step, THREADS};
 
 /// The two operands of a region here.
 const INPUT: usize = 0;
@@ -18,13 +18,22 @@ pub(super) struct Input<'a> {
     pub address: usize,
 }
 
+pub(super) struct Launch {
+    pub plan: Plan,
+    pub blocks: usize,
+    /// How many partials the blocks leave for the last of them.
+    pub partials: usize,
+    /// Whether it needs the kernel whose vectors run across lines.
+    pub across_lines: bool,
+}
+
 /// The launches, or `None` for a view so scattered that it must be copied first.
 pub(super) fn plan(
     input: &Input,
     axis: Option<usize>,
     processors: usize,
     tuning: &Tuning,
-) -> Option<Vec<Plan>> {
+) -> Option<Vec<Launch>> {
     let Layout { shape, strides, offset } = input.layout;
     let mut lines = Region { starts: [*offset as isize, 0][..].into(), axes: Default::default() };
     let mut index = 1;
@@ -53,9 +62,8 @@ pub(super) fn plan(
     lines.simplify(INPUT);
 
     let mut plans = Vec::new();
-    let blocks = (processors * tuning.reduce_blocks).min(TICKETS);
-    lines.cut(AXES, MOST_PLACES, &mut |lines| {
-        plans.push(share(input, lines, &line, axis.is_none(), blocks, tuning));
+    lines.cut(AXES, MOST_PLACES / 2, &mut |lines| {
+        plans.push(share(input, lines, &line, axis.is_none(), processors, tuning));
     });
     (axis.is_some() || plans.len() == 1).then_some(plans)
 }
@@ -69,9 +77,9 @@ fn share(
     mut lines: Region,
     line: &Axis,
     all: bool,
-    blocks: usize,
+    processors: usize,
     tuning: &Tuning,
-) -> Plan {
+) -> Launch {
     let along = line.strides[INPUT];
     let beside = lines.axes.first().map(|axis| axis.strides[INPUT]);
     let side_by_side = beside.is_some_and(|gap| gap != 0 && gap < along.abs() || along == 0);
@@ -80,15 +88,15 @@ fn share(
         |elements: isize| (elements as usize).wrapping_mul(input.bytes).is_multiple_of(vector);
 
     let mut plan = Plan { along: step(&line.strides), len: line.len as u64, ..Plan::default() };
-    let mut units = line.len;
-    if along == 1 && line.len >= 4 * LANES {
-        (plan.mode, units) = (mode::ALONG, line.len / LANES);
+    let (mut units, mut across_lines) = (line.len, false);
+    if along == 1 && line.len >= 16 {
+        (plan.vectors, units) = (1, line.len / (16 / input.bytes).min(8));
     } else if beside == Some(1)
         && lines.axes[0].len.is_multiple_of(LANES)
         && (input.address + lines.starts[INPUT] as usize * input.bytes).is_multiple_of(vector)
         && lines.axes[1..].iter().chain([line]).all(|axis| aligned(axis.strides[INPUT]))
     {
-        plan.mode = mode::ACROSS;
+        across_lines = true;
         plan.lane_index = step(&lines.axes[0].take_near(LANES).strides).index;
     }
 
@@ -103,28 +111,19 @@ fn share(
     };
     let depth = depth.max(THREADS / ceiling(count)).min(THREADS);
     let width = THREADS / depth;
-    let across = if all { count.div_ceil(width).min(blocks) } else { count.div_ceil(width) };
+    let sets = count.div_ceil(width);
+    let blocks = (processors * tuning.reduce_blocks[usize::from(across_lines)]).min(TICKETS);
+    // A block takes several sets of short lines, or setting up would cost more than reading.
+    let each = (tuning.reduce_loads / units.div_ceil(depth).max(1)).clamp(1, 16);
+    let across = if all { sets.min(blocks) } else { sets.div_ceil(each).max(sets.min(blocks)) };
     let down = (blocks / across).min(units / (depth * tuning.reduce_loads)).max(1);
 
     plan.start = step(&lines.starts);
     plan.steps.iter_mut().zip(&lines.axes).for_each(|(to, axis)| *to = step(&axis.strides));
-    Plan {
-        walk: Walk::new(lines.axes.iter().map(|axis| axis.len)),
-        width_log: width.trailing_zeros(),
-        side_by_side: side_by_side.into(),
-        across: across as u32,
-        down: down as u32,
-        all: all.into(),
-        ..plan
-    }
-}
-
-/// How many partials the blocks of this launch leave.
-pub(super) fn partials(plan: &Plan) -> usize {
-    let blocks = plan.across as usize * plan.down as usize;
-    match (plan.all, plan.down) {
-        (0, 1) => 0,
-        (0, _) => (blocks * if plan.mode == mode::ACROSS { LANES } else { 1 }) << plan.width_log,
-        _ => blocks,
-    }
+    plan.walk = Walk::new(lines.axes.iter().map(|axis| axis.len));
+    plan.along_bits = ((depth - 1) * if side_by_side { width } else { 1 }) as u32;
+    (plan.across, plan.down, plan.all) = (Divisor::new(across as u32), down as u32, all.into());
+    let lanes = if across_lines { LANES } else { 1 };
+    let per_block = if all { lanes } else { usize::from(down > 1) * lanes * width };
+    Launch { plan, blocks: across * down, partials: across * down * per_block, across_lines }
 }

@@ -14,6 +14,9 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     }
     let private = quote!(::warpwise_gpu::__private);
     let (mut passed, mut values, mut shared, mut cooperative) = (vec![], vec![], vec![], false);
+    let options = &handle.options;
+    let most = options.max_threads.unwrap_or(1024);
+    let exact = if options.exact_threads { quote!(Some(#most as u32)) } else { quote!(None) };
     for Parameter { ty, kind } in handle.parameters()? {
         let mut pass = |argument| {
             let tails = passed.iter().map(|_| syn::Index::from(1));
@@ -22,7 +25,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
             value
         };
         values.push(match kind {
-            Kind::Thread => quote!(__provider.thread()),
+            Kind::Thread => quote!(__provider.thread(#exact)),
             Kind::Cooperative => {
                 cooperative = true;
                 quote!(__provider.cooperative())
@@ -39,13 +42,13 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         });
     }
 
-    let (arguments, callee, options) = (list_type(&passed), handle.callee(), &handle.options);
-    let most = options.max_threads.unwrap_or(1024);
+    let (arguments, callee) = (list_type(&passed), handle.callee());
+    let least = if options.exact_threads { most } else { 1 };
     let entry = quote! {
         type Arguments = #arguments;
         const SHARED: usize = 0 #(+ #shared)*;
         const COOPERATIVE: bool = #cooperative;
-        const MAX_THREADS: usize = #most;
+        const THREADS: (usize, usize) = (#least, #most);
 
         #[inline(always)]
         #[allow(unused_unsafe)]

@@ -27,7 +27,8 @@ use proc_macro::TokenStream;
 /// | `T = [f32, u8]` | Instantiates type parameter `T` for these types |
 /// | `T = Float` | The same for every `Float`, `Integer`, `Number` or `Scalar` |
 /// | `max_threads = 512` | The largest block. The compiler keeps registers few enough for it |
-/// | `min_blocks = 2` | With `max_threads`: that many such blocks must fit a multiprocessor |
+/// | `threads = 256` | The only block size. Collectives are faster when they know it |
+/// | `min_blocks = 2` | With either: that many such blocks must fit a multiprocessor |
 /// | `precompile` | Also ships machine code for sm_90, so the first launch compiles nothing |
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {

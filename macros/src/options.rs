@@ -9,6 +9,8 @@ use syn::{Error, Ident, LitInt, Result, Token, Type, parse_quote};
 pub struct Options {
     pub lists: Vec<List>,
     pub max_threads: Option<usize>,
+    /// Whether that is the only size.
+    pub exact_threads: bool,
     pub min_blocks: Option<usize>,
     pub precompile: bool,
 }
@@ -35,7 +37,10 @@ impl Parse for Options {
             let key: Ident = input.parse()?;
             match key.to_string().as_str() {
                 "precompile" => options.precompile = true,
-                "max_threads" => options.max_threads = Some(number(input, 1024)?),
+                name @ ("threads" | "max_threads") => {
+                    options.max_threads = Some(number(input, 1024)?);
+                    options.exact_threads = name == "threads";
+                }
                 "min_blocks" => options.min_blocks = Some(number(input, 32)?),
                 _ => options.lists.push(list(key, input)?),
             }
@@ -44,7 +49,7 @@ impl Parse for Options {
             }
         }
         if options.min_blocks.is_some() && options.max_threads.is_none() {
-            return Err(input.error("`min_blocks` needs `max_threads`"));
+            return Err(input.error("`min_blocks` needs `threads` or `max_threads`"));
         }
         Ok(options)
     }
@@ -61,7 +66,7 @@ fn number(input: ParseStream, most: usize) -> Result<usize> {
 
 fn list(parameter: Ident, input: ParseStream) -> Result<List> {
     const HELP: &str = "the options are `T = [types]`, `T = Float`, `Integer`, `Number` or \
-                        `Scalar`, `max_threads = N`, `min_blocks = N` and `precompile`";
+                        `Scalar`, `threads = N`, `max_threads = N`, `min_blocks = N` and `precompile`";
     input.parse::<Token![=]>().map_err(|_| Error::new(parameter.span(), HELP))?;
     if input.peek(syn::token::Bracket) {
         let types;

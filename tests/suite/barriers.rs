@@ -33,7 +33,12 @@ fn a_check_that_never_fails_does_not_split_the_warp_for_good() {
 fn a_block_sum_covers_a_ragged_end() {
     on_each_device(|device| {
         let mut sum = device.zeros([1])?;
-        block_sum.launch(Grid::blocks(2, 256), (&device.full(1, [257])?, &mut sum))?;
+        let ones = device.full(1, [257])?;
+        block_sum.launch(Grid::threads(257), (&ones, &mut sum))?;
+        assert_error(
+            block_sum.launch(Grid::blocks(2, 128), (&ones, &mut sum)),
+            &["has 256 threads, not 128"],
+        );
         assert_eq!(sum.item()?, 257);
         Ok(())
     });

@@ -66,6 +66,6 @@ pub fn marked_line(source: &str, mark: &str) -> u32 {
 /// Has small arrays take the plans that large ones do.
 pub fn plan_as_if_large(device: &Device) {
     let mut tuning = warpwise::__private::Tuning::GPU;
-    (tuning.wide_from, tuning.reduce_loads, tuning.reduce_blocks) = (16, 2, 4);
+    (tuning.wide_from, tuning.reduce_loads, tuning.reduce_blocks) = (16, 2, [4, 4]);
     device.set_tuning(tuning);
 }

@@ -1,9 +1,13 @@
 //! Barriers and collectives of a block.
 
 use super::Meeting;
+use crate::unroll::unroll;
 use crate::{Element, SharedCell, Thread, Warp, arch};
 
 const LARGEST_VALUE: usize = 64;
+
+/// Up to here one thread combines the warps: its loads overlap, where shuffles wait for each other.
+const FEW_WARPS: usize = 8;
 
 /// The shared memory of a kernel that uses a block reduce, scan or broadcast.
 pub const SCRATCH_BYTES: usize = 2 * Warp::LANES * LARGEST_VALUE;
@@ -57,7 +61,7 @@ impl Block {
     /// The threads in each block.
     #[inline(always)]
     pub fn size(self) -> usize {
-        arch::block_size() as usize
+        self.0.block_size as usize
     }
 
     /// The blocks in the grid.
@@ -141,6 +145,9 @@ impl Block {
             scratch.before[warp.index() % Warp::LANES].set(part);
         }
         arch::sync::block(at);
+        if self.warps() <= FEW_WARPS {
+            return (self.0.in_block() == 0).then(|| self.scan_few(&scratch, op, |_, _| {}));
+        }
         if warp.index() != 0 {
             return None;
         }
@@ -179,7 +186,11 @@ impl Block {
             scratch.before[warp.index() % Warp::LANES].set(in_warp);
         }
         arch::sync::block(at);
-        if warp.index() == 0 {
+        if self.warps() <= FEW_WARPS {
+            if self.0.in_block() == 0 {
+                self.scan_few(&scratch, op, |warp, so_far| scratch.between[warp].set(so_far));
+            }
+        } else if warp.index() == 0 {
             let so_far = warp.scan_first::<true, T>(at, self.part(&scratch), self.warps(), op);
             scratch.between[self.0.lane()].set(so_far);
         }
@@ -188,6 +199,28 @@ impl Block {
             0 => None,
             index => Some(scratch.between[(index - 1) % Warp::LANES].get()),
         }
+    }
+
+    /// Combines what the warps left, showing `each` the result up to every warp.
+    #[inline(always)]
+    fn scan_few<T: Element>(
+        self,
+        scratch: &Scratch<T>,
+        op: &impl Fn(T, T) -> T,
+        each: impl Fn(usize, T),
+    ) -> T {
+        let mut parts = [T::zeroed(); FEW_WARPS];
+        unroll!(i < FEW_WARPS => if i < self.warps() {
+            parts[i] = scratch.before[i].get();
+        });
+        let mut total = parts[0];
+        unroll!(i < FEW_WARPS => if i < self.warps() {
+            if i > 0 {
+                total = op(total, parts[i]);
+            }
+            each(i, total);
+        });
+        total
     }
 
     #[inline(always)]

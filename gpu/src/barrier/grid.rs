@@ -1,6 +1,7 @@
 //! The barrier of a whole grid.
 
 use crate::{Thread, arch};
+use core::marker::PhantomData;
 
 /// A grid whose blocks all run at once. A `#[kernel]` that names it as a parameter is launched
 /// cooperatively, and a grid too large for that is refused before the launch.
@@ -18,7 +19,7 @@ use crate::{Thread, arch};
 /// }
 /// ```
 #[derive(Clone, Copy)]
-pub struct Cooperative(pub(crate) Thread);
+pub struct Cooperative(pub(crate) PhantomData<Thread>);
 
 impl Cooperative {
     /// Waits for every thread of the grid, and makes their earlier writes visible to it.

@@ -39,7 +39,10 @@ impl Warp {
     /// The threads in this warp.
     #[inline(always)]
     pub fn size(self) -> usize {
-        (arch::block_size() - (arch::thread() & !31)).min(32) as usize
+        match self.0.block_size {
+            whole if whole % 32 == 0 => Self::LANES,
+            threads => (threads - (arch::thread() & !31)).min(32) as usize,
+        }
     }
 
     /// Waits for the warp, and makes its earlier writes visible to it. No other collective here

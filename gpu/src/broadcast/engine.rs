@@ -21,8 +21,8 @@ pub trait Function<G>:
 #[repr(C)]
 pub struct Sweep<I, O> {
     pub walk: Walk,
-    /// Whether each thread handles `LANES * GROUPS` elements, or one.
-    pub wide: bool,
+    /// The groups of `LANES` elements that each thread handles, or 0 for one element.
+    pub groups: u32,
     pub operands: Pair<O, I>,
 }
 
@@ -33,8 +33,15 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
         widest => 16 / widest,
     };
 
-    /// One group in flight for each thread does not fill the memory pipe, unless inputs are many.
+    /// The most groups. A second keeps the memory busy where only one input is large.
     pub const GROUPS: usize = if I::COUNT <= 3 { 2 } else { 1 };
+
+    /// A group that costs nothing. A copy of the first would wait for its loads.
+    #[inline(always)]
+    fn unread() -> I::Group {
+        // SAFETY: groups are integers, which may be zero.
+        unsafe { core::mem::zeroed() }
+    }
 
     /// Calls `f` once for each of this thread's elements.
     ///
@@ -56,20 +63,23 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
 
         // SAFETY: the cursor is inside the walk, and the caller promises the rest.
         unsafe {
-            if const { Self::LANES == 0 } || !self.wide {
+            if const { Self::LANES == 0 } || self.groups == 0 {
                 return outputs.write(to, f(inputs.read(from)));
             }
             let first = inputs.load(from, 0, Self::LANES);
-            let second = if Self::GROUPS == 2 { inputs.load(from, 1, Self::LANES) } else { first };
+            let two = Self::GROUPS == 2 && self.groups == 2;
+            let second = if two { inputs.load(from, 1, Self::LANES) } else { Self::unread() };
             let (groups, mut results) = ([first, second], [O::Group::default(); 2]);
             // One loop around one call: LLVM unrolls it for a small `f`, and keeps one copy of a
             // large one.
             for i in 0..Self::GROUPS * Self::LANES {
                 let (group, lane) = (i / Self::LANES, i % Self::LANES);
-                O::put(&mut results[group], lane, f(inputs.lane(&groups[group], lane)));
+                if group == 0 || two {
+                    O::put(&mut results[group], lane, f(inputs.lane(&groups[group], lane)));
+                }
             }
             outputs.store(to, 0, Self::LANES, results[0]);
-            if Self::GROUPS == 2 {
+            if two {
                 outputs.store(to, 1, Self::LANES, results[1]);
             }
         }

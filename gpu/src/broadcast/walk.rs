@@ -23,6 +23,11 @@ impl Divisor {
         Self { divisor, multiplier: ((excess << 32) / u64::from(divisor) + 1) as u32, shift }
     }
 
+    #[inline(always)]
+    pub fn get(self) -> u32 {
+        self.divisor
+    }
+
     /// The quotient and the remainder.
     #[inline(always)]
     pub fn divide(self, n: u32) -> (u32, u32) {

@@ -56,7 +56,7 @@ pub fn atomic_maxima(thread: Thread, rounds: u32, mask: u32, cells: &[Atomic<f32
 /// Each thread ends with the total, over the rounds, of what a collective makes of `x + round`.
 macro_rules! collectives {
     ($($name:ident: $method:ident $(.$then:ident())?;)*) => {$(
-        #[kernel]
+        #[kernel(threads = 256)]
         pub fn $name(thread: Thread, rounds: u32, x: &[f32], out: &[Cell<f32>]) {
             let (mine, mut total) = (x[thread.index()], 0.0);
             for round in 0..rounds {

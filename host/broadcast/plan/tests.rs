@@ -16,7 +16,7 @@ fn axis(len: usize, strides: &[isize]) -> Axis {
 }
 
 fn f32_kernel(operands: usize) -> Kernel {
-    Kernel { element_bytes: smallvec::smallvec![4; operands], lanes: 4, groups: 2 }
+    Kernel { element_bytes: smallvec::smallvec![4; operands], outputs: 1, lanes: 4, groups: 2 }
 }
 
 fn modes(pass: &Pass, kernel: &Kernel) -> Vec<Mode> {
@@ -51,12 +51,12 @@ proptest! {
             axis(lens[i], &[before(&lens, i), if i == stretched { 0 } else { -input }])
         });
         let region = Region { starts: [offset, 1 << 20][..].into(), axes: axes.collect() };
-        let kernel = Kernel { element_bytes: [1, 1][..].into(), lanes, groups };
+        let kernel = Kernel { element_bytes: [1, 1][..].into(), outputs: 1, lanes, groups };
 
         let mut covered = Vec::new();
         for Pass { region, lane, group } in plan(region.clone(), &kernel, &Tuning::CPU) {
             if let Some(lane) = &lane {
-                prop_assert_eq!((lane.len, group.as_ref().map_or(1, |it| it.len)), (lanes, groups));
+                prop_assert!(lane.len == lanes && group.as_ref().is_none_or(|it| it.len == groups));
             }
             let axes: Vec<_> = region.axes.into_iter().chain(lane).chain(group).collect();
             covered.extend(elements(&region.starts, &axes));

@@ -38,7 +38,7 @@ pub fn divide_then_share(
     }
 }
 
-#[kernel]
+#[kernel(threads = 256)]
 pub fn block_sum(thread: Thread, x: &[u32], sum: &[Atomic<u32>]) {
     let mine = x.get(thread.index()).copied().unwrap_or(0);
     if let Some(total) = thread.block().reduce_to_first(mine, |a, b| a + b) {

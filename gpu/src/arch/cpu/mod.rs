@@ -150,3 +150,9 @@ pub fn bf16_to_f32(value: bf16) -> f32 {
 pub fn f32_to_bf16(value: f32) -> bf16 {
     bf16::from_f32(value)
 }
+
+#[cfg(feature = "kernels")]
+#[inline(always)]
+pub fn pinned(value: u32) -> u32 {
+    value
+}

@@ -235,3 +235,13 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
         bf16::from_f32(value)
     }
 }
+
+/// `value`, but LLVM cannot move what is worked out from it out of a loop. It would otherwise, with
+/// no thought for registers.
+#[cfg(feature = "kernels")]
+#[inline(always)]
+pub fn pinned(mut value: u32) -> u32 {
+    // SAFETY: it does nothing.
+    unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
