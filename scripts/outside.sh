@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Uses Warpwise as someone else would: the template and `cargo install`, from a git URL and from
+# packaged crates, with and without `cuda`. It takes the committed sources, and runs under `./dev env`.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+checkout=$PWD
+scratch="$(mktemp -d)/with spaces"
+trap 'rm -rf "$(dirname "$scratch")"' EXIT
+mkdir "$scratch"
+git clone --quiet "$checkout" "$scratch/repo"
+
+export CARGO_TARGET_DIR="$scratch/target dir" CARGO_PROFILE_DEV_DEBUG=false
+# These flags mean nothing to a GPU, so a leak into the device build fails it.
+export RUSTFLAGS="-Ctarget-cpu=x86-64 -Ctarget-feature=+sse2 -Cforce-frame-pointers=yes"
+[ "$(uname -m)" = x86_64 ] || RUSTFLAGS="-Ctarget-cpu=native"
+
+# try NAME SOURCE INSTALL...: SOURCE replaces each `path = ".."` of the template.
+try() {
+    local app="$scratch/$1" source=$2 features
+    shift 2
+    cp -r "$scratch/repo/examples/template" "$app"
+    sed -i "s|path = \"\.\./\.\.[^\"]*\"|$source|" "$app/Cargo.toml"
+    cd "$app"
+    cargo fetch --quiet
+    touch "$scratch/before"
+    for features in "" cuda; do
+        echo "-- $app, features: ${features:-none}"
+        cargo test --quiet --offline --features "$features"
+        cargo run --quiet --offline --features "$features" | grep '^99 fast particles'
+        cargo install --quiet --debug --force --root "$scratch/installed" --features "$features" "$@"
+        "$scratch/installed/bin/warpwise" bench "call overhead"
+    done
+    [ -z "$(find "$app" "$scratch/repo" -type f -newer "$scratch/before")" ]
+}
+
+url="file://${scratch// /%20}/repo"
+try from-git "git = \"$url\"" --git "$url" warpwise
+
+echo "-- a build with no change does no work, and an edit rebuilds the PTX"
+cargo build --quiet --offline --features cuda
+[[ $(cargo build --offline --features cuda 2>&1) != *Compiling* ]]
+sed -i 's/0\.5 \* mass/0.375 * mass/' kernels/src/lib.rs
+cargo build --quiet --offline --features cuda
+grep -rqs --include='my-kernels.sm_90.ptx' 0f3EC00000 "$CARGO_TARGET_DIR"
+
+# refused TEXT [NAME=VALUE]...: the build fails, and says TEXT.
+refused() {
+    local text=$1 message
+    shift
+    if message=$(env "$@" cargo build --quiet --offline --features cuda 2>&1) || [[ $message != *"$text"* ]]; then
+        echo "expected a failure that says '$text', got: $message" >&2
+        return 1
+    fi
+}
+
+echo "-- failures say what is wrong"
+cargo clippy --quiet --offline --workspace --all-targets -- -D warnings
+echo '#[cfg(target_arch = "nvptx64")] const WRONG: u8 = 1.5;' >>kernels/src/lib.rs
+refused "error[E0308]: mismatched types"
+refused "rustup component add rust-src" WARPWISE_RUST_SRC=/nowhere
+refused "set CUDA_PATH" CUDA_PATH=/nowhere
+
+# A registry of the packaged crates and their dependencies, and a cargo that knows no other.
+cd "$scratch/repo"
+cargo package --quiet --no-verify -p warpwise-macros -p warpwise-gpu -p warpwise-build -p warpwise
+cargo vendor --quiet --versioned-dirs --sync "$scratch/from-git/Cargo.toml" "$scratch/registry" >/dev/null
+rm -r "$scratch"/registry/warpwise*
+for crate in "$CARGO_TARGET_DIR"/package/*.crate; do
+    tar -xzf "$crate" -C "$scratch/registry"
+    printf '{"files":{},"package":"%s"}' "$(sha256sum <"$crate" | cut -d' ' -f1)" \
+        >"$scratch/registry/$(basename "$crate" .crate)/.cargo-checksum.json"
+done
+export CARGO_HOME="$scratch/home" CARGO_NET_OFFLINE=true
+mkdir "$CARGO_HOME"
+printf '[source.crates-io]\nreplace-with = "packaged"\n[source.packaged]\ndirectory = "%s"\n' \
+    "$scratch/registry" >"$CARGO_HOME/config.toml"
+try from-crates 'version = "0.1"' warpwise
+[ -z "$(find "$scratch/registry" -type f -newer "$scratch/before")" ]
+echo "-- the template and the installed command work from both"
