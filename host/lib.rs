@@ -63,12 +63,13 @@ macro_rules! include_kernels {
         const _: () = {
             use $crate::__private::{LIBRARIES, Library, linkme};
 
+            static MODULES: &[$crate::__private::Module] =
+                include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs"));
+
             #[linkme::distributed_slice(LIBRARIES)]
             #[linkme(crate = linkme)]
-            // SAFETY: the builder wrote this from the crate that the handles come from.
-            static LIBRARY: Library = unsafe {
-                Library::new(include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs")))
-            };
+            // SAFETY: the builder wrote these from the crate that the handles come from.
+            static LIBRARY: Library = unsafe { Library::new(MODULES) };
         };
     };
 }
@@ -81,6 +82,6 @@ pub mod __private {
     pub use crate::device::Tuning;
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
-    pub use crate::device::library::{LIBRARIES, Library};
+    pub use crate::device::library::{LIBRARIES, Library, Module};
     pub use linkme;
 }

@@ -25,7 +25,7 @@ pub struct Thread {
 impl Thread {
     #[inline(always)]
     pub(crate) fn current(block_size: Option<u32>) -> Self {
-        Self { block_size: block_size.unwrap_or_else(|| arch::block_size()), not_send: PhantomData }
+        Self { block_size: block_size.unwrap_or(arch::block_size()), not_send: PhantomData }
     }
 
     /// This thread's index in the whole grid.

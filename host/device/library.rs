@@ -6,7 +6,7 @@ use std::ops::Range;
 type Row = (&'static str, usize, Range<usize>, Range<usize>);
 
 /// An architecture, its compressed kernels, and their rows, sorted by symbol.
-type Module = (u32, &'static [u8], &'static [Row]);
+pub type Module = (u32, &'static [u8], &'static [Row]);
 
 /// The kernels of one device crate, for each architecture in rising order.
 pub struct Library(#[cfg_attr(not(feature = "cuda"), allow(dead_code))] &'static [Module]);

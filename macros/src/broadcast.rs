@@ -44,16 +44,17 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     let returned = if is_tuple { quote!((#(#outputs,)*)) } else { quote!(#(#outputs)*) };
     let (sinks, outputs, callee) = (list_type(&sinks), nested(&outputs), handle.callee());
 
+    let mut body = quote!(#callee(#(#names),*));
+    if !results.is_empty() {
+        body = quote!({ let #returned = #body; #outputs });
+    }
     let entry = quote! {
         type Arguments = #private::Sweep<#private::Pair<#passed, #implied>, #sinks>;
 
         #[inline(always)]
         unsafe fn run(__arguments: &Self::Arguments) {
             unsafe {
-                __arguments.run(#[inline(always)] |(#passed_names, #implied_names)| {
-                    let #returned = #callee(#(#names),*);
-                    #outputs
-                })
+                __arguments.run(#[inline(always)] |(#passed_names, #implied_names)| #body)
             }
         }
     };

@@ -112,7 +112,7 @@ fn reduce_scan_and_broadcast_work_in_order_for_every_block_size() {
 #[test]
 fn votes_and_matches_count_only_the_threads_that_exist() {
     on_each_device(|device| {
-        let patterns: [fn(u64) -> u64; 3] = [|_| 0, |i| 1 + (i % 3 << 40), |i| i % 5 / 3];
+        let patterns: [fn(u64) -> u64; 3] = [|_| 0, |i| 1 + ((i % 3) << 40), |i| i % 5 / 3];
         for (threads, pattern) in [1, 20, 64, 77].into_iter().flat_map(|n| patterns.map(|p| (n, p)))
         {
             let x: Vec<_> = (0..threads as u64).map(pattern).collect();

@@ -85,7 +85,7 @@ mod tests {
 
     #[test]
     fn division_is_exact_at_the_edges() {
-        let top = (1 << 31) - 1;
+        let top: u32 = (1 << 31) - 1;
         for divisor in (1..2000).chain([65_535, 65_537, (1 << 30) + 1, top, top + 1]) {
             let last = top / divisor * divisor;
             for n in [0, 1, divisor - 1, divisor.min(top), last.saturating_sub(1), last, top] {

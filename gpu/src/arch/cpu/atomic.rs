@@ -28,6 +28,7 @@ fn ordering<O: Ordering>() -> Host {
     host
 }
 
+#[allow(clippy::extra_unused_type_parameters, reason = "the host has one scope")]
 pub fn fence<S: Scope, O: Ordering>() {
     core::sync::atomic::fence(ordering::<O>());
 }

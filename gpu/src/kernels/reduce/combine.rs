@@ -94,7 +94,7 @@ fn within_block<T, F: Fold<T>>(
     mut mine: Partial,
     tile: &[SharedCell<Partial>; THREADS],
 ) -> Partial {
-    if along % 32 != 0 {
+    if along & 31 != 0 {
         unroll!(bit < 5 => if along >> bit & 1 == 1 {
             mine = fold.merge(mine, thread.warp().shuffle_xor(mine, 1 << bit));
         });
