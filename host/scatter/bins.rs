@@ -1,0 +1,118 @@
+//! The edges of a histogram: plain data, with no device.
+
+use crate::{Error, Float, Number, Result, Scalar};
+use warpwise_gpu::kernels::scatter::Ruler;
+
+/// A bin's number is 32 bits in the kernels.
+const MOST_BINS: usize = 1 << 31;
+/// The kernels round a position by adding 2²³ to it.
+const MOST_RULED: usize = 1 << 22;
+
+/// The bins of a [`histogram`](crate::ArrayBase::histogram). Each holds its lower edge, and the
+/// last also holds its upper one.
+///
+/// ```
+/// use warpwise::scatter::Bins;
+///
+/// assert_eq!(Bins::even(4, 0.0, 1.0)?.edges::<f64>()?, [0.0, 0.25, 0.5, 0.75, 1.0]);
+/// assert_eq!(Bins::from_edges([0.0, 1.0, f64::INFINITY])?.count(), 2);
+/// assert!(Bins::from_edges([1.0, 0.0]).is_err());
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bins(Kind);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    Even { count: usize, low: f64, high: f64 },
+    Given(Vec<f64>),
+}
+
+impl Bins {
+    /// `count` bins of one width from `low` to `high`, which must be finite and in order. If they
+    /// are equal, the range reaches ½ to each side, as in NumPy.
+    pub fn even(count: usize, low: f64, high: f64) -> Result<Self> {
+        check_count(count)?;
+        if !(high - low).is_finite() || low > high {
+            return Err(Error::Invalid(format!(
+                "the range of a histogram must be finite and must not fall, but is {low:?} to \
+                 {high:?}"
+            )));
+        }
+        let reach = if low == high { 0.5 } else { 0.0 };
+        Ok(Self(Kind::Even { count, low: low - reach, high: high + reach }))
+    }
+
+    /// The bins between these edges. They may repeat or be infinite, but must not fall.
+    pub fn from_edges(edges: impl Into<Vec<f64>>) -> Result<Self> {
+        let edges = edges.into();
+        check_count(edges.len().saturating_sub(1))?;
+        match edges.windows(2).position(|pair| !pair.is_sorted()) {
+            None => Ok(Self(Kind::Given(edges))),
+            Some(at) => Err(Error::Invalid(format!(
+                "edges must not fall or be NaN, but edge {at} is {:?} and the next is {:?}",
+                edges[at],
+                edges[at + 1]
+            ))),
+        }
+    }
+
+    /// The number of bins.
+    pub fn count(&self) -> usize {
+        match &self.0 {
+            Kind::Even { count, .. } => *count,
+            Kind::Given(edges) => edges.len() - 1,
+        }
+    }
+
+    /// The edges for samples of type `T`. As in NumPy, even edges are rounded to `T` if that is a
+    /// float, and it is an error if two then coincide.
+    pub fn edges<T: Number>(&self) -> Result<Vec<f64>> {
+        let (count, low, high) = match self.0 {
+            Kind::Even { count, low, high } => (count, low, high),
+            Kind::Given(ref edges) => return Ok(edges.clone()),
+        };
+        let step = (high - low) / count as f64;
+        let edge = |k: usize| {
+            let exact = if k == count { high } else { k as f64 * step + low };
+            if T::CLASS.is_float() { exact.cast::<T>().cast() } else { exact }
+        };
+        if (0..count).any(|k| edge(k) >= edge(k + 1)) {
+            return Err(Error::Invalid(format!(
+                "{count} bins from {low:?} to {high:?} are too narrow to tell apart in {}",
+                if T::CLASS.is_float() { std::any::type_name::<T>() } else { "f64" }
+            )));
+        }
+        Ok((0..=count).map(edge).collect())
+    }
+
+    /// The lower edges and the line through them, for samples of `T` that are compared in `E`.
+    pub(super) fn ruled<T: Number, E: Float>(&self) -> Result<(Vec<E>, Ruler)> {
+        let (edges, count) = (self.edges::<T>()?, self.count());
+        // Rounding inwards keeps every comparison with an `E` as it was.
+        let lower: Vec<E> = edges[..count].iter().map(|edge| rounded_up(*edge)).collect();
+        let (low, high) = (lower[0], -rounded_up::<E>(-edges[count]));
+        let scale = (count.cast::<E>() / (high - low)).cast();
+        let mut ruler = Ruler { low: low.cast(), high: high.cast(), scale, margin: 0.0 };
+        for (k, edge) in lower.iter().chain([&high]).enumerate() {
+            let miss = (ruler.position(*edge).cast::<f64>() - k as f64).abs();
+            let usable = miss < 0.5 && count <= MOST_RULED;
+            ruler.margin = if usable { ruler.margin.max(miss) } else { f64::INFINITY };
+        }
+        ruler.margin = rounded_up::<E>(ruler.margin).cast();
+        Ok((lower, ruler))
+    }
+}
+
+fn check_count(count: usize) -> Result<()> {
+    if !(1..=MOST_BINS).contains(&count) {
+        return Err(Error::Invalid(format!("a histogram has 1 to {MOST_BINS} bins, not {count}")));
+    }
+    Ok(())
+}
+
+/// The least `E` that is not below `x`.
+fn rounded_up<E: Float>(x: f64) -> E {
+    let nearest = x.cast::<E>();
+    if nearest.cast::<f64>() < x { (x as f32).next_up().cast() } else { nearest }
+}

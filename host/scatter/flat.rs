@@ -1,0 +1,21 @@
+//! Arrays as the kernels take them: contiguous, of rank 1, and as words of their size.
+
+use crate::array::Layout;
+use crate::storage::Storage;
+use crate::{ArrayBase, Element, Result, View};
+
+/// The memory of a contiguous array as elements of `U`, which must divide it and be aligned in it.
+/// The caller has the access that `New` gives.
+pub fn recast<U: Element, New: Storage, T: Element>(
+    array: &ArrayBase<T, impl Storage>,
+) -> Result<ArrayBase<U, New>> {
+    let count = |elements: usize| elements * size_of::<T>() / size_of::<U>();
+    let layout = Layout::new::<U>(&[count(array.len())])?;
+    let offset = count(array.layout.offset);
+    Ok(ArrayBase::new(array.buffer.clone(), Layout { offset, ..layout }))
+}
+
+/// The elements in row-major order: where they are if they lie so, and else a copy.
+pub fn flat<T: Element>(array: &ArrayBase<T, impl Storage>) -> Result<View<'_, T>> {
+    if array.is_contiguous() { recast(array) } else { recast(&array.to_array()?) }
+}

@@ -1,0 +1,94 @@
+//! Arrays of indices, and their check.
+
+use super::Index;
+use super::flat::{flat, recast};
+use crate::storage::Storage;
+use crate::{Array, ArrayBase, Broadcast, Device, Element, Error, Result, View};
+use warpwise_gpu::__private::Class;
+use warpwise_gpu::kernels::scatter::{Bounds, first_bad};
+
+/// Evaluates `$body` with `$w` as the unsigned word of the size of the index type `$i`.
+macro_rules! with_index_word {
+    ($i:ty, $w:ident => $body:expr) => {
+        if const { size_of::<$i>() == 4 } {
+            type $w = u32;
+            $body
+        } else {
+            type $w = u64;
+            $body
+        }
+    };
+}
+pub(super) use with_index_word;
+
+/// Indices into `size` rows.
+pub struct Indices<'a, I> {
+    flat: View<'a, I>,
+    size: usize,
+}
+
+impl<'a, I: Index> Indices<'a, I> {
+    pub fn new(indices: &'a ArrayBase<I, impl Storage>, size: usize) -> Result<Self> {
+        Ok(Self { flat: flat(indices)?, size })
+    }
+
+    pub fn device(&self) -> &Device {
+        self.flat.device()
+    }
+
+    pub fn len(&self) -> usize {
+        self.flat.len()
+    }
+
+    pub fn words<W: Element>(&self) -> Result<View<'a, W>> {
+        recast(&self.flat)
+    }
+
+    /// The rows that an index of this type can name.
+    pub fn reach(&self) -> usize {
+        self.size.min(I::HIGHEST.cast::<usize>().saturating_add(1))
+    }
+
+    pub fn bounds(&self, width: usize) -> Bounds {
+        let (last, words_log) = (self.reach() as u64 - 1, size_of::<I>() as u64 / 8);
+        Bounds { last, width: width as u64, words_log }
+    }
+
+    /// Has `launch` queue kernels that set their argument if they meet a bad index, and waits for
+    /// them. With no elements there is nothing to launch, but the indices must still be good.
+    pub fn checking(
+        &self,
+        width: usize,
+        launch: impl FnOnce(&mut Array<u32>) -> Result<()>,
+    ) -> Result<()> {
+        if self.len() == 0 {
+            Ok(())
+        } else if self.size == 0 {
+            self.refuse(0)
+        } else if width == 0 || self.device().watch(launch)? {
+            self.find_bad()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn find_bad(&self) -> Result<()> {
+        let (mut first, last) = (self.device().full(usize::MAX, [1])?, self.bounds(1).last);
+        with_index_word!(I, W => {
+            Broadcast::<(W,)>::for_each(first_bad, (self.words::<W>()?, last, &mut first))?;
+        });
+        match first.item()? {
+            usize::MAX => Ok(()),
+            position => self.refuse(position),
+        }
+    }
+
+    fn refuse(&self, position: usize) -> Result<()> {
+        let index = self.flat.slice(crate::s![position])?.item()?;
+        let index = match I::CLASS {
+            Class::Signed => index.cast::<i64>().into(),
+            _ => index.cast::<u64>().into(),
+        };
+        Err(Error::Index { position, index, size: self.size })
+    }
+}
