@@ -25,6 +25,18 @@ pub enum Error {
     #[error("{0}")]
     Shape(String),
 
+    /// An index of a scatter, gather or bincount is negative or too large.
+    #[error("index {index} at position {position} is out of range for size {size}")]
+    #[non_exhaustive]
+    Index {
+        /// Where the first bad index is, in row-major order.
+        position: usize,
+        /// Its value.
+        index: i128,
+        /// The number of rows, which every index must be below.
+        size: usize,
+    },
+
     /// An argument is out of range, or arrays are on different devices.
     #[error("{0}")]
     Invalid(String),

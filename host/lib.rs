@@ -20,6 +20,7 @@ mod device;
 mod error;
 mod launch;
 mod reduce;
+pub mod scatter;
 
 pub use array::{Array, ArrayBase, View, ViewMut, storage};
 pub use broadcast::{Broadcast, Results};

@@ -2,8 +2,10 @@
 
 mod bench;
 mod check;
+mod histogram;
 mod npy;
 mod progress;
+mod scatter;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
@@ -35,6 +37,8 @@ enum Command {
     /// Run the five cases that fail on other GPU stacks, and check their results
     #[command(after_help = "Example:\n  warpwise check --device gpu")]
     Check,
+    Scatter(scatter::Options),
+    Histogram(histogram::Options),
     Bench(bench::Options),
 }
 
@@ -60,6 +64,8 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     match arguments.command {
         Command::Check => check::run(&device),
+        Command::Scatter(options) => scatter::run(&device, &options),
+        Command::Histogram(options) => histogram::run(&device, &options),
         Command::Bench(options) => bench::run(&device, options),
     }
 }

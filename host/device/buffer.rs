@@ -1,7 +1,8 @@
 //! An allocation, and whether its contents can be trusted.
 
 use super::{Backend, Device, lock};
-use crate::{Error, Fault, Result};
+use crate::array::Layout;
+use crate::{Array, Error, Fault, Result};
 use std::sync::{Arc, Mutex};
 
 /// The counters in [`Device::tickets`].
@@ -151,6 +152,26 @@ impl Drop for Buffer {
 }
 
 impl Device {
+    /// Has `launch` queue kernels that may set a zeroed flag, waits, and tells whether any did.
+    /// The flag is in host memory, which saves a copy. `launch` must not call this.
+    pub(crate) fn watch(&self, launch: impl FnOnce(&mut Array<u32>) -> Result<()>) -> Result<bool> {
+        let (buffer, _turn) = match &self.0.backend {
+            Backend::Cpu(_) => (Buffer::new(self, 4)?, None),
+            Backend::Gpu(gpu) => {
+                let (address, turn) = gpu.flag();
+                (Buffer::at(self, address, 4, Origin::Fixed), Some(turn))
+            }
+        };
+        let word = std::ptr::with_exposed_provenance_mut::<u32>(buffer.address);
+        // SAFETY: the word is host memory that only this call uses.
+        unsafe { word.write_volatile(0) };
+        let mut flag = Array::new(buffer, Layout::new::<u32>(&[1])?);
+        // Even after an error, no kernel may outlive this turn.
+        launch(&mut flag).and(flag.buffer.vouch())?;
+        // SAFETY: as above, and the kernels have ended.
+        Ok(unsafe { word.read_volatile() } != 0)
+    }
+
     /// [`TICKETS`] `u32` zeros, which one launch may change if it leaves them zero again.
     pub(crate) fn tickets(&self) -> Result<Arc<Buffer>> {
         match &self.0.backend {

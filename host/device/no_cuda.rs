@@ -35,6 +35,7 @@ impl Gpu {
         upload(usize, &[u8]) -> Result<()>;
         download(usize, *mut u8, usize) -> Result<()>;
         tickets() -> usize;
+        flag() -> (usize, std::sync::MutexGuard<'_, ()>);
         begin(&Code, &Uses) -> Result<Operation<'_>>;
         block_limits() -> (usize, usize);
         resident_blocks(usize, usize) -> Result<usize>;

@@ -17,6 +17,8 @@ pub struct Tuning {
     pub reduce_width: usize,
     /// The loads that each thread should have along a line, if the line is long enough.
     pub reduce_loads: usize,
+    /// For scatters and histograms.
+    pub scatter: crate::scatter::Tuning,
 }
 
 impl Tuning {
@@ -34,9 +36,15 @@ impl Tuning {
         reduce_width: 32,
         // Rows of 16,384 were 1% slower at 16.
         reduce_loads: 32,
+        scatter: crate::scatter::Tuning::GPU,
     };
 
     /// For the CPU, where a thread costs far more than an element.
-    pub const CPU: Self =
-        Self { wide_from: 256, reduce_blocks: [2, 2], reduce_loads: 256, ..Self::GPU };
+    pub const CPU: Self = Self {
+        wide_from: 256,
+        reduce_blocks: [2, 2],
+        reduce_loads: 256,
+        scatter: crate::scatter::Tuning::CPU,
+        ..Self::GPU
+    };
 }

@@ -5,4 +5,5 @@ pub mod bench;
 pub mod cases;
 pub mod ops;
 pub mod reduce;
+pub mod scatter;
 pub mod support;

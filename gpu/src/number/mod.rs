@@ -51,6 +51,10 @@ pub trait Number:
     const LOWEST: Self;
     /// The value that no other is above: ∞ for floats.
     const HIGHEST: Self;
+
+    /// The float in which a histogram compares this type with its edges.
+    #[doc(hidden)]
+    type Edge: crate::Float;
 }
 
 /// An integer of 8 to 64 bits, `usize` or `isize`.
@@ -74,19 +78,20 @@ macro_rules! scalars {
 }
 
 macro_rules! numbers {
-    ($($t:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident;)*) => {$(
+    ($($t:ty as $edge:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident;)*) => {$(
         impl Number for $t {
             const ZERO: Self = $zero;
             const ONE: Self = $one;
             const LOWEST: Self = <$t>::$lowest;
             const HIGHEST: Self = <$t>::$highest;
+            type Edge = $edge;
         }
     )*};
 }
 
 macro_rules! integers {
-    ($($t:ty)*) => {$(
-        numbers!($t: 0, 1, MIN, MAX;);
+    ($($t:ty)* => $edge:ty) => {$(
+        numbers!($t as $edge: 0, 1, MIN, MAX;);
         impl Integer for $t {}
     )*};
 }
@@ -94,10 +99,11 @@ macro_rules! integers {
 scalars!(i8 i16 i32 i64 isize => i64, f64);
 scalars!(bool u8 u16 u32 u64 usize => u64, f64);
 scalars!(f16 bf16 f32 f64 => Self, Self);
-integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+integers!(i8 i16 u8 u16 => f32);
+integers!(i32 i64 isize u32 u64 usize => f64);
 numbers! {
-    f16: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY;
-    bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY;
-    f32: 0.0, 1.0, NEG_INFINITY, INFINITY;
-    f64: 0.0, 1.0, NEG_INFINITY, INFINITY;
+    f16 as f32: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY;
+    bf16 as f32: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY;
+    f32 as f32: 0.0, 1.0, NEG_INFINITY, INFINITY;
+    f64 as f64: 0.0, 1.0, NEG_INFINITY, INFINITY;
 }

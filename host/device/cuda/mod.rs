@@ -30,6 +30,8 @@ pub(super) struct Gpu {
     fixed: usize,
     /// Host memory that a failed launch sets, so that finding no failure costs no copy.
     alarm: *mut u32,
+    /// Guards the word after the alarm.
+    flag: Mutex<()>,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and the alarm is touched only while
@@ -49,10 +51,11 @@ impl Gpu {
             journal: Mutex::default(),
             fixed: 0,
             alarm: std::ptr::null_mut(),
+            flag: Mutex::default(),
         };
         // SAFETY: the flag maps the memory into the GPU's address space, at the same address.
         unsafe {
-            call!(cuMemHostAlloc(&mut gpu.alarm, 4, 2))?;
+            call!(cuMemHostAlloc(&mut gpu.alarm, 8, 2))?;
             gpu.alarm.write_volatile(0);
         }
         let lacking =
@@ -72,6 +75,11 @@ impl Gpu {
 
     pub fn tickets(&self) -> usize {
         self.fixed + RECORDS_BYTES
+    }
+
+    /// The address of a `u32` of host memory that kernels can write, and the right to use it.
+    pub fn flag(&self) -> (usize, MutexGuard<'_, ()>) {
+        (self.alarm.wrapping_add(1).expose_provenance(), lock(&self.flag))
     }
 
     fn raw_stream(&self) -> Handle {

@@ -5,6 +5,8 @@ extern crate std;
 pub mod atomic;
 pub mod math;
 pub mod runtime;
+#[cfg(feature = "kernels")]
+pub mod stream;
 pub mod sync;
 
 use super::{Access, Place, site};

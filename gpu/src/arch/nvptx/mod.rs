@@ -16,6 +16,8 @@ mod checked;
 pub mod math;
 mod panic;
 mod report;
+#[cfg(feature = "kernels")]
+pub mod stream;
 pub mod sync;
 
 pub use checked::{leave, polled};
