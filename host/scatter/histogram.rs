@@ -2,7 +2,7 @@
 
 use super::Bins;
 use super::flat::flat;
-use super::plan::{Keys, Pass, Planner, Work};
+use super::plan::{Keys, Planner, Sweep, Work};
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Error, Float, Grid, Launch, Number, Result};
 use warpwise_gpu::kernels::scatter::{self as kernels, Ruler};
@@ -22,7 +22,7 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
     pub fn histogram(&self, bins: &Bins) -> Result<Array<u64>> {
         let (edges, ruler) = self.upload(bins)?;
         let (samples, mut counts) = (flat(self)?, self.device().zeros::<u64>([bins.count()])?);
-        for (grid, Pass { plan, tags, slots, .. }) in self.passes(bins, 0, 4) {
+        for (grid, Sweep { plan, tags, slots, .. }) in self.sweeps(bins, 0, 4) {
             let arguments = (plan, tags, slots, &mut counts, &samples, ruler, &edges);
             Launch::<(T,)>::launch(kernels::histogram, grid, arguments)?;
         }
@@ -54,7 +54,7 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
         }
         let ((edges, ruler), weights) = (self.upload(bins)?, flat(weights)?);
         let (samples, mut sums) = (flat(self)?, self.device().zeros::<f64>([bins.count()])?);
-        for (grid, Pass { plan, tags, slots, .. }) in self.passes(bins, size_of::<W>(), 8) {
+        for (grid, Sweep { plan, tags, slots, .. }) in self.sweeps(bins, size_of::<W>(), 8) {
             let arguments = (plan, tags, slots, &mut sums, &samples, ruler, &edges, &weights);
             Launch::<(T, W)>::launch(kernels::weighted_histogram, grid, arguments)?;
         }
@@ -66,7 +66,7 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
         Ok((self.device().array(&edges, [edges.len()])?, ruler))
     }
 
-    fn passes(&self, bins: &Bins, weight_bytes: usize, slot_bytes: usize) -> Vec<(Grid, Pass)> {
+    fn sweeps(&self, bins: &Bins, weight_bytes: usize, slot_bytes: usize) -> Vec<(Grid, Sweep)> {
         if self.is_empty() {
             return Vec::new();
         }
@@ -79,7 +79,7 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
             keys: Keys::Bins,
         };
         let (limits, tuning) = (self.device().limits(), self.device().tuning().scatter);
-        let passes = Planner { work, limits, tuning }.passes().into_iter();
-        passes.map(|pass| (Grid::blocks(pass.blocks, tuning.threads), pass)).collect()
+        let sweeps = Planner { work, limits, tuning }.sweeps().into_iter();
+        sweeps.map(|sweep| (Grid::blocks(sweep.blocks, tuning.threads), sweep)).collect()
     }
 }

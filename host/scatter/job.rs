@@ -6,7 +6,7 @@ use super::plan::{Keys, Planner, Work};
 use super::{Index, Op, Value};
 use crate::{Array, Error, Grid, Launch, Result, View, ViewMut, bf16, f16, s};
 use warpwise_gpu::__private::Class;
-use warpwise_gpu::kernels::scatter::{self as kernels, Fixed, Gate, MOST_LIMBS, Rows};
+use warpwise_gpu::kernels::scatter::{self as kernels, Fixed, MOST_LIMBS, Rows};
 
 pub struct Job<'a, I> {
     pub indices: &'a Indices<'a, I>,
@@ -16,22 +16,22 @@ pub struct Job<'a, I> {
     pub alarm: &'a mut Array<u32>,
 }
 
-/// Runs every pass of a kernel. After its name come its type arguments but the first; then the
+/// Plans and launches a kernel. After its name come its type arguments but the first; then the
 /// bytes of a value, of a table's slot and of a cell; then the target and its last arguments.
-macro_rules! passes {
-    ($job:ident, $kernel:ident<$($t:ty)?>, $bytes:expr, $target:expr $(, $argument:expr)*) => {{
+macro_rules! sweep {
+    ($job:ident, $kernel:ident $(<$t:ty>)?, $bytes:expr, $target:expr $(, $argument:expr)*) => {{
         let planner = $job.planner($bytes);
-        let passes = planner.passes();
-        let tallies = $job.probe(&planner, passes[0].plan.gate)?;
+        let sweeps = planner.sweeps();
+        let tallies = $job.probe(&planner, sweeps[0].needs_probe())?;
         let (bounds, threads) = ($job.indices.bounds($job.width), planner.tuning.threads);
-        for pass in passes {
+        for sweep in sweeps {
             macro_rules! launch {
                 ($keys:ty, $word:ty) => {
                     Launch::<($keys, $($t,)?)>::launch(
                         kernels::$kernel,
-                        Grid::blocks(pass.blocks, threads),
+                        Grid::blocks(sweep.blocks, threads),
                         (
-                            pass.plan, &tallies, pass.tags, pass.slots, &mut $target, bounds,
+                            sweep.plan, &tallies, sweep.tags, sweep.slots, &mut $target, bounds,
                             $job.indices.words::<$word>()?, &mut *$job.alarm, $($argument,)*
                         ),
                     )?
@@ -68,10 +68,10 @@ impl<I: Index> Job<'_, I> {
         Planner { work, limits: device.limits(), tuning: device.tuning().scatter }
     }
 
-    /// The tallies that `gate` depends on, if it does.
-    fn probe(&self, planner: &Planner, gate: Gate) -> Result<Array<u32>> {
+    /// The probe's tallies, or none.
+    fn probe(&self, planner: &Planner, needed: bool) -> Result<Array<u32>> {
         let device = self.indices.device();
-        if gate == Gate::OPEN {
+        if !needed {
             return device.unfilled(&[0]);
         }
         let (probe, mut tallies) = (planner.probe(), device.zeros::<u32>([2])?);
@@ -84,7 +84,7 @@ impl<I: Index> Job<'_, I> {
     }
 
     pub fn count(&mut self, mut target: ViewMut<u64>) -> Result<()> {
-        passes!(self, count, [0, 4, 8], target);
+        sweep!(self, count, [0, 4, 8], target);
         Ok(())
     }
 
@@ -102,7 +102,7 @@ impl<I: Index> Job<'_, I> {
             ($t:ty, $total:ty, $totals:expr) => {{
                 let (values, bytes): (View<$t>, _) = (recast(&values)?, size_of::<$total>());
                 let mut totals: ViewMut<$total> = recast(&$totals)?;
-                passes!(self, add<$t>, [size_of::<T>(), bytes, bytes], totals, &values);
+                sweep!(self, add<$t>, [size_of::<T>(), bytes, bytes], totals, &values);
             }};
         }
         macro_rules! add_in_f32 {
@@ -128,7 +128,7 @@ impl<I: Index> Job<'_, I> {
         macro_rules! extreme {
             ($t:ty) => {{
                 let (values, mut to): (View<$t>, ViewMut<$t>) = (recast(&values)?, recast(&to)?);
-                passes!(self, extreme<$t>, [size_of::<T>(); 3], to, &values, largest);
+                sweep!(self, extreme<$t>, [size_of::<T>(); 3], to, &values, largest);
             }};
         }
         by_type! {
@@ -154,10 +154,10 @@ impl<I: Index> Job<'_, I> {
                     (recast(&values)?, recast(&target)?);
                 let mut scales =
                     crate::Broadcast::<($b,)>::map(kernels::first_scale, (&target, fixed))?;
-                passes!(self, find_scales<$b>, [bytes, 4, 4], scales, &values, fixed);
+                sweep!(self, find_scales<$b>, [bytes, 4, 4], scales, &values, fixed);
                 for limb in 0..fixed.limbs {
                     let mut sum = sums.view_mut().slice(s![limb as usize])?;
-                    passes!(
+                    sweep!(
                         self,
                         add_digits<$b>,
                         [bytes, 8, 12],

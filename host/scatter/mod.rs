@@ -20,6 +20,9 @@ use flat::{flat, recast};
 use indices::Indices;
 use job::Job;
 
+/// The kernels count columns in 32 bits.
+const LONGEST_ROW: usize = 1 << 31;
+
 /// How a scatter combines the values of one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -116,6 +119,10 @@ impl<T: Value, S: Writable> ArrayBase<T, S> {
             )));
         }
         let (width, indices) = (row.iter().product(), &Indices::new(indices, size)?);
+        if width > LONGEST_ROW {
+            let why = format!("a row may have {LONGEST_ROW} elements, and shape {row:?} has more");
+            return Err(Error::Shape(why));
+        }
         indices.checking(width, |alarm| {
             let (mut job, values) = (Job { indices, width, alarm }, flat(values)?);
             if self.is_contiguous() {

@@ -3,7 +3,7 @@
 use super::Tuning;
 use crate::device::Limits;
 use warpwise_gpu::Warp;
-use warpwise_gpu::kernels::scatter::{Gate, PROBE_DEPTH, Plan, SECTOR_CELLS, Window, tally};
+use warpwise_gpu::kernels::scatter::{PROBE_DEPTH, Plan, SECTOR_CELLS, tally};
 
 /// Keys are 32 bits, and one of them means "no cell".
 const LONGEST_WINDOW: usize = 1 << 31;
@@ -36,15 +36,29 @@ pub enum Keys {
     Bins,
 }
 
+/// One launch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pass {
+pub struct Sweep {
     pub plan: Plan,
     pub blocks: usize,
     pub tags: usize,
     pub slots: usize,
 }
 
-/// The launch that the gates of the passes depend on.
+impl Sweep {
+    pub fn needs_probe(&self) -> bool {
+        self.plan.pass_lens[0] != self.plan.pass_lens[1]
+    }
+
+    /// The same, but with passes of `len` cells if `tally` is above `most`.
+    fn unless(mut self, tally: u32, most: usize, len: u32) -> Self {
+        let most = most.try_into().unwrap_or(u32::MAX);
+        (self.plan.tally, self.plan.most, self.plan.pass_lens[1]) = (tally, most, len);
+        self
+    }
+}
+
+/// The launch that samples the indices.
 pub struct Probe {
     pub blocks: usize,
     pub gap: usize,
@@ -58,8 +72,8 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// Whatever the probe counts, the passes whose gates open cover each cell once.
-    pub fn passes(&self) -> Vec<Pass> {
+    /// Whatever the probe counts, exactly one of these does the work.
+    pub fn sweeps(&self) -> Vec<Sweep> {
         let Self { work, tuning, .. } = self;
         let fitting = tuning.table_bytes.min(self.shared_bytes()) / work.slot_bytes;
         let parts = work.cells.div_ceil(fitting.max(1));
@@ -67,28 +81,34 @@ impl Planner {
         let may_read =
             |times: usize| may_split && times * work.element_bytes <= tuning.reread_bytes;
 
+        let (probed, whole) = (tuning.probe_blocks > 0, work.cells.min(LONGEST_WINDOW) as u32);
         if fitting > 0 && (parts == 1 || parts <= tuning.most_parts && may_read(parts)) {
             match self.private(parts) {
-                Some(pass) if parts == 1 || work.keys == Keys::Bins => return vec![pass],
-                // Plain atomics win if most of them share a sector with their neighbour.
-                Some(pass) => {
-                    let most = self.samples() * tuning.probe_blocks / 2;
-                    return self.either(tally::ADJACENT, most, vec![pass]);
+                Some(sweep) if parts == 1 || !probed || work.keys == Keys::Bins => {
+                    return vec![sweep];
+                }
+                // One reading wins if most atomics share a sector with their neighbour.
+                Some(sweep) => {
+                    let (tally, most) = (tally::ADJACENT, self.samples() * tuning.probe_blocks / 2);
+                    return vec![
+                        sweep.unless(tally, most, 0),
+                        self.cached(0).unless(tally, most, whole),
+                    ];
                 }
                 None => {}
             }
         }
-        let windows = (work.cells * work.cell_bytes).div_ceil(tuning.window_bytes);
+        let passes = (work.cells * work.cell_bytes).div_ceil(tuning.window_bytes);
         let dense = work.elements >= work.cells / 2;
-        if windows > 1 && dense && work.keys == Keys::Indices && may_read(windows) {
+        if passes > 1 && dense && work.keys == Keys::Indices && may_read(passes) {
+            let sweep = self.cached(work.cells.div_ceil(passes).min(LONGEST_WINDOW) as u32);
             // One pass wins if the indices stay among few cells for a while. Samples from s
             // sectors repeat about samples² / 2s times, and the probe's table loses a fifth of that.
             let half_of_the_sectors = work.cells.div_ceil(2 * SECTOR_CELLS);
             let most = self.samples().pow(2) * tuning.probe_blocks * 2 / (5 * half_of_the_sectors);
-            let len = work.cells.div_ceil(windows).min(LONGEST_WINDOW);
-            return self.either(tally::REPEATED, most, self.cached(len));
+            return vec![if probed { sweep.unless(tally::REPEATED, most, whole) } else { sweep }];
         }
-        self.cached(LONGEST_WINDOW)
+        vec![self.cached(whole)]
     }
 
     pub fn probe(&self) -> Probe {
@@ -106,17 +126,15 @@ impl Planner {
         self.limits.shared - RESERVED_BYTES
     }
 
-    /// `passes` if the tally is at most `most`, and otherwise one pass with a cache.
-    fn either(&self, tally: u32, most: usize, mut passes: Vec<Pass>) -> Vec<Pass> {
-        if self.tuning.probe_blocks > 0 {
-            let most = most.min(i32::MAX as usize) as u32;
-            passes.iter_mut().for_each(|pass| pass.plan.gate = Gate { tally, least: 0, most });
-            for mut pass in self.cached(LONGEST_WINDOW) {
-                pass.plan.gate = Gate { tally, least: most + 1, most: u32::MAX };
-                passes.push(pass);
-            }
+    fn plan(&self, pass_len: u32, parts: usize, copies: usize) -> Plan {
+        Plan {
+            cells: self.work.cells as u64,
+            pass_lens: [pass_len; 2],
+            parts: parts as u32,
+            copies: copies as u32,
+            merge: (self.tuning.merge && copies < Warp::LANES).into(),
+            ..bytemuck::Zeroable::zeroed()
         }
-        passes
     }
 
     /// How many groups of `parts` blocks share the elements.
@@ -126,44 +144,26 @@ impl Planner {
         (at_once * waves).min(elements.div_ceil(self.tuning.threads * THREAD_ELEMENTS))
     }
 
-    fn private(&self, parts: usize) -> Option<Pass> {
+    fn private(&self, parts: usize) -> Option<Sweep> {
         let Self { work, tuning, .. } = self;
         let (teams, part_len) = (self.teams(parts), work.cells.div_ceil(parts));
         let earned = (work.elements / teams).checked_div(tuning.elements_per_slot);
         let earned = earned.unwrap_or(usize::MAX);
         let room = tuning.copies_bytes.min(self.shared_bytes()) / work.slot_bytes;
         let copies = floor_power((room.min(earned) / part_len).clamp(1, tuning.threads));
-        let plan = Plan {
-            window: Window { start: 0, len: work.cells as u32 },
-            gate: Gate::OPEN,
-            parts: parts as u32,
-            part_len: part_len as u32,
-            copies_log: copies.ilog2(),
-            merge: (tuning.merge && copies < Warp::LANES).into(),
-        };
-        let pass = Pass { plan, blocks: teams * parts, tags: 0, slots: part_len * copies };
-        (part_len <= earned).then_some(pass)
+        let plan = self.plan(work.cells as u32, parts, copies);
+        let sweep = Sweep { plan, blocks: teams * parts, tags: 0, slots: part_len * copies };
+        (part_len <= earned).then_some(sweep)
     }
 
-    fn cached(&self, window_len: usize) -> Vec<Pass> {
+    fn cached(&self, pass_len: u32) -> Sweep {
         let Self { work, tuning, .. } = self;
-        let (blocks, room) = (self.teams(1), self.shared_bytes() / (4 + work.slot_bytes));
+        let (blocks, room) = (self.teams(1), tuning.cache_bytes.min(self.shared_bytes()));
         // Clearing and flushing must stay small beside the elements themselves.
         let earned = (work.elements / blocks / THREAD_ELEMENTS).max(tuning.threads);
-        let slots = floor_power(tuning.cache_slots.min(room).min(earned));
-        let pass = |start: usize| {
-            let len = window_len.min(work.cells - start) as u32;
-            let plan = Plan {
-                window: Window { start: start as u64, len },
-                gate: Gate::OPEN,
-                parts: 1,
-                part_len: len,
-                copies_log: tuning.cache_copies.ilog2(),
-                merge: tuning.merge.into(),
-            };
-            Pass { plan, blocks, tags: slots, slots }
-        };
-        (0..work.cells).step_by(window_len).map(pass).collect()
+        let tags = floor_power(tuning.cache_tags.min(room / (4 + work.slot_bytes)).min(earned));
+        let slots = (room.saturating_sub(4 * tags) / work.slot_bytes).min(earned).max(tags);
+        Sweep { plan: self.plan(pass_len, 1, 1), blocks, tags, slots }
     }
 }
 
@@ -178,55 +178,54 @@ mod tests {
 
     const H100: Limits = Limits { processors: 132, shared: 227 << 10 };
 
-    fn passes(limits: Limits, elements: usize, cells: usize, bytes: usize) -> Vec<Pass> {
+    fn sweeps(limits: Limits, elements: usize, cells: usize, bytes: usize) -> Vec<Sweep> {
         let (element_bytes, slot_bytes, cell_bytes) = (4 + bytes, bytes, bytes);
         let work =
             Work { elements, cells, element_bytes, slot_bytes, cell_bytes, keys: Keys::Indices };
-        Planner { work, limits, tuning: Tuning::GPU }.passes()
+        Planner { work, limits, tuning: Tuning::GPU }.sweeps()
     }
 
-    /// The parts of each private pass, and 0 for each with a cache.
-    fn outline(elements: usize, cells: usize) -> Vec<u32> {
-        let parts = |pass: &Pass| if pass.tags == 0 { pass.plan.parts } else { 0 };
-        passes(H100, elements, cells, 4).iter().map(parts).collect()
+    /// The strategy for indices that are all over the target.
+    fn outline(elements: usize, cells: usize) -> (&'static str, usize) {
+        let Sweep { plan, tags, .. } = sweeps(H100, elements, cells, 4)[0];
+        match tags {
+            0 => ("parts", plan.parts as usize),
+            _ => ("passes", cells.div_ceil(plan.pass_lens[0] as usize)),
+        }
     }
 
     #[test]
     fn each_threshold_changes_the_strategy() {
         let Tuning { table_bytes, most_parts, window_bytes, split_from, .. } = Tuning::GPU;
         let (many, table, window) = (1 << 26, table_bytes / 4, window_bytes / 4);
-        assert_eq!(outline(many, table), [1]);
-        assert_eq!(outline(many, table + 1), [2, 0]);
-        assert_eq!(outline(many, table * most_parts), [most_parts as u32, 0]);
-        assert_eq!(outline(many, table * most_parts + 1), [0]);
-        assert_eq!(outline(many, window), [0]);
-        assert_eq!(outline(many, window + 1), [0, 0, 0]);
-        assert_eq!(outline(split_from - 1, table + 1), [0]);
-        assert_eq!(outline(100, table), [0], "few elements do not earn a table");
-        assert_eq!(outline(1 << 32, 1 << 29), [0], "too many passes");
+        assert_eq!(outline(many, table), ("parts", 1));
+        assert_eq!(outline(many, table + 1), ("parts", 2));
+        assert_eq!(outline(many, table * most_parts), ("parts", most_parts));
+        assert_eq!(outline(many, table * most_parts + 1), ("passes", 1));
+        assert_eq!(outline(many, window), ("passes", 1));
+        assert_eq!(outline(many, window + 1), ("passes", 2));
+        assert_eq!(outline(split_from - 1, table + 1), ("passes", 1));
+        assert_eq!(outline(100, table), ("passes", 1), "few elements do not earn a table");
+        assert_eq!(outline(1 << 32, 1 << 29), ("passes", 1), "more would read too much");
     }
 
     proptest! {
         #[test]
-        fn open_passes_fit_and_cover_each_cell_once(
-            (elements, cells) in (0..36, 0..34, 1..=1000_usize, 1..=1000_usize)
-                .prop_map(|(a, b, x, y)| ((x << a).div_ceil(1000), (y << b).div_ceil(1000))),
+        fn sweeps_fit_and_exactly_one_works(
+            (elements, cells) in (0..36_u32, 0..34_u32, 1..=1000_usize, 1..=1000_usize)
+                .prop_map(|(a, b, x, y): (_, _, usize, usize)| ((x << a).div_ceil(1000), (y << b).div_ceil(1000))),
             bytes in prop::sample::select(vec![2, 4, 8]),
             shared in prop::sample::select(vec![64 << 10, H100.shared]),
-            count in (0..20, 0..1000_u32).prop_map(|(shift, x)| (x << shift) / 1000),
         ) {
-            let mut covered = 0;
-            for pass in passes(Limits { shared, ..H100 }, elements, cells, bytes) {
-                let Plan { window, gate, parts, part_len, .. } = pass.plan;
-                prop_assert!(4 * pass.tags + bytes * pass.slots <= shared - RESERVED_BYTES);
-                prop_assert!(elements / (pass.blocks / parts as usize) <= 1 << 23);
-                prop_assert!(parts * part_len >= window.len);
-                if (gate.least..=gate.most).contains(&count) {
-                    prop_assert_eq!({ window.start }, covered);
-                    covered += u64::from(window.len);
-                }
+            let sweeps = sweeps(Limits { shared, ..H100 }, elements, cells, bytes);
+            for Sweep { plan, blocks, tags, slots } in &sweeps {
+                prop_assert!(4 * tags + bytes * slots <= shared - RESERVED_BYTES);
+                prop_assert!(elements / (blocks / plan.parts as usize) <= 1 << 23);
             }
-            prop_assert_eq!(covered, cells as u64);
+            for verdict in 0..2 {
+                let working = sweeps.iter().filter(|sweep| sweep.plan.pass_lens[verdict] > 0);
+                prop_assert_eq!(working.count(), 1);
+            }
         }
     }
 }

@@ -15,10 +15,10 @@ pub struct Tuning {
     pub elements_per_slot: usize,
     /// The most blocks that a private table is split over.
     pub most_parts: usize,
-    /// The slots of a cache.
-    pub cache_slots: usize,
-    /// The slots of a cache that one cell may take.
-    pub cache_copies: usize,
+    /// The tagged slots of a cache.
+    pub cache_tags: usize,
+    /// The size of a cache, with its untagged slots.
+    pub cache_bytes: usize,
     /// Whether to merge runs of equal indices.
     pub merge: bool,
     /// How much of the target one pass covers, so that it stays in L2.
@@ -37,11 +37,11 @@ impl Tuning {
         threads: 1024,
         block_elements: 1 << 23,
         table_bytes: 192 << 10,
-        copies_bytes: 64 << 10,
+        copies_bytes: 128 << 10,
         elements_per_slot: 1,
         most_parts: 3,
-        cache_slots: 16384,
-        cache_copies: 4,
+        cache_tags: 16384,
+        cache_bytes: 192 << 10,
         merge: true,
         window_bytes: 22 << 20,
         reread_bytes: 96,
@@ -53,7 +53,6 @@ impl Tuning {
     pub const CPU: Self = Self {
         threads: 32,
         copies_bytes: 16 << 10,
-        cache_copies: 1,
         merge: false,
         split_from: usize::MAX,
         ..Self::GPU

@@ -17,8 +17,8 @@ pub struct Ruler {
     pub low: f64,
     pub high: f64,
     pub scale: f64,
-    /// The [`position`](Self::position) of edge `k` is within this of `k`. If it is ½ or more,
-    /// every sample searches all the edges.
+    /// The [`position`](Self::position) of edge `k` is within this of `k`. It is under ½, or else
+    /// infinite, and every sample searches all the edges.
     pub margin: f64,
 }
 
@@ -60,7 +60,7 @@ impl<'a, T: Number> Bins<'a, T> {
     #[inline(always)]
     fn search(&self, x: T::Edge, nearest: u32) -> u32 {
         let (mut first, mut end) = (0, self.edges.len() as u32);
-        if self.ruler.margin < 0.5 {
+        if self.ruler.margin.cast::<T::Edge>() < T::Edge::ONE {
             (first, end) = (nearest.saturating_sub(1), end.min(nearest + 1));
         }
         while first + 1 < end {
@@ -89,18 +89,18 @@ impl<T: Number> Keys for Bins<'_, T> {
     }
 
     #[inline(always)]
-    fn resolve<const N: usize>(&mut self, _: Share<N>, raw: [T; N], window: Window) -> [u32; N] {
+    fn resolve<const N: usize>(&self, _: Share<N>, raw: [T; N], window: Window) -> [u32; N] {
         let (low, high) = (self.ruler.low.cast::<T::Edge>(), self.ruler.high.cast::<T::Edge>());
         let mut keys = [NONE; N];
         unrolled::<N>(
             #[inline(always)]
             |i| {
                 let x = raw[i].cast::<T::Edge>();
-                let (inside, (mut bin, sure)) = ((low <= x) & (x <= high), self.guess(x));
-                if inside & !sure {
-                    bin = self.search(x, bin);
-                }
+                let (inside, (bin, sure)) = ((low <= x) & (x <= high), self.guess(x));
                 keys[i] = if inside { window.short_key(bin) } else { NONE };
+                if inside & !sure {
+                    keys[i] = window.short_key(self.search(x, bin));
+                }
             },
         );
         keys

@@ -15,8 +15,7 @@ pub const NONE: u32 = u32::MAX;
 const MOST_RUNS: u32 = 24;
 
 /// Cells of the target. A block ignores the elements that go to others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C, packed(4))]
+#[derive(Clone, Copy)]
 pub struct Window {
     pub start: u64,
     pub len: u32,
@@ -37,33 +36,23 @@ impl Window {
     }
 }
 
-/// A launch does nothing unless the probe's `tally` is in `least..=most`. So the input picks the
-/// strategy, and the host does not wait to hear of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Gate {
-    pub tally: u32,
-    pub least: u32,
-    pub most: u32,
-}
-
-impl Gate {
-    pub const OPEN: Self = Self { tally: 0, least: 0, most: u32::MAX };
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Plan {
-    pub window: Window,
-    pub gate: Gate,
-    /// The window is cut into this many parts of `part_len` cells. As many neighbouring blocks
-    /// read the same elements, and keep one part each.
+    pub cells: u64,
+    /// The cells that each pass over the input covers, or 0 to do nothing. The second is used if
+    /// the probe's `tally` is above `most`, so the input picks the strategy and the host never waits.
+    pub pass_lens: [u32; 2],
+    pub tally: u32,
+    pub most: u32,
+    /// A pass is cut into this many windows. As many neighbouring blocks read the same elements,
+    /// and keep one each.
     pub parts: u32,
-    pub part_len: u32,
-    /// log₂ of the slots that one cell may have in a block's table.
-    pub copies_log: u32,
+    /// The slots of each cell in a private table: a power of two.
+    pub copies: u32,
     /// Whether to merge runs of equal keys.
     pub merge: u32,
+    pub unused: u32,
 }
 
 pub struct Memories<'a, C: Combine> {
@@ -73,8 +62,7 @@ pub struct Memories<'a, C: Combine> {
     pub target: &'a [Atomic<C::Cell>],
 }
 
-/// Combines each value into its cell, and tells whether this thread met a bad index. Blocks are
-/// whole warps.
+/// Combines each value into its cell. Blocks are whole warps.
 #[inline(always)]
 pub fn run<K: Keys, V: Values<Value = C::Partial>, C: Combine>(
     thread: Thread,
@@ -83,84 +71,76 @@ pub fn run<K: Keys, V: Values<Value = C::Partial>, C: Combine>(
     values: V,
     combine: C,
     memories: Memories<C>,
-) -> bool {
-    let Gate { tally, least, most } = plan.gate;
-    if memories.tallies.get(tally as usize).is_some_and(|count| !(least..=most).contains(count)) {
-        return false;
-    }
-    // Each thread has up to 64 bytes on their way while it works on as many.
-    if const { K::BYTES + V::BYTES <= 4 } {
-        stream::<16, K, V, C>(thread, plan, keys, values, combine, memories)
-    } else if const { K::BYTES + V::BYTES + size_of::<C::Partial>() <= 12 } {
-        stream::<8, K, V, C>(thread, plan, keys, values, combine, memories)
-    } else {
-        stream::<4, K, V, C>(thread, plan, keys, values, combine, memories)
+) {
+    let above = memories.tallies.get(plan.tally as usize).is_some_and(|count| *count > plan.most);
+    let pass_len = if above { plan.pass_lens[1] } else { plan.pass_lens[0] };
+    let parts = plan.parts.max(1);
+    let part_len = pass_len.div_ceil(parts);
+    let mut start = u64::from(thread.block().index() as u32 % parts * part_len);
+    while start < plan.cells && part_len > 0 {
+        let window = Window { start, len: (plan.cells - start).min(part_len.into()) as u32 };
+        let table = Table::new(thread, combine, window, plan.copies, &memories);
+        // Each thread has up to 64 bytes on their way while it works on as many.
+        if const { K::BYTES + V::BYTES <= 4 } {
+            pass::<16, K, V, C>(thread, plan, &keys, &values, window, table);
+        } else if const { K::BYTES + V::BYTES + size_of::<C::Partial>() <= 12 } {
+            pass::<8, K, V, C>(thread, plan, &keys, &values, window, table);
+        } else {
+            pass::<4, K, V, C>(thread, plan, &keys, &values, window, table);
+        }
+        start += u64::from(part_len * parts);
     }
 }
 
 #[inline(always)]
-fn stream<const N: usize, K: Keys, V: Values<Value = C::Partial>, C: Combine>(
+fn pass<const N: usize, K: Keys, V: Values<Value = C::Partial>, C: Combine>(
     thread: Thread,
     plan: &Plan,
-    mut keys: K,
-    values: V,
-    combine: C,
-    memories: Memories<C>,
-) -> bool {
-    let (block, parts) = (thread.block(), plan.parts.max(1));
-    let (team, part) = (block.index() as u32 / parts, block.index() as u32 % parts);
-    let skipped = part * plan.part_len;
-    let window = Window {
-        start: plan.window.start + u64::from(skipped),
-        len: plan.window.len.saturating_sub(skipped).min(plan.part_len),
-    };
-    let table = Table::new(thread, combine, window, plan.copies_log, &memories);
-
-    let step = (block.count() as u32 / parts) as usize * block.size() * N;
-    let mut start = team as usize * block.size() * N + thread.warp().index() * Share::<N>::SPAN;
-    let fetch = |keys: &K, start| {
-        let share = Share::<N> { first: start + thread.lane() };
-        (keys.load(share), values.load(share))
-    };
-    let mut next = fetch(&keys, start);
+    keys: &K,
+    values: &V,
+    window: Window,
+    table: Table<C>,
+) {
+    let (block, parts, combine) = (thread.block(), plan.parts.max(1), table.combine);
+    let team = block.index() as u32 / parts;
+    let step = block.count() as u32 / parts * (block.size() * N) as u32;
+    let start = team as usize * block.size() * N + thread.warp().index() * Warp::LANES * N;
+    let mut share = Share::<N> { start, lane: thread.lane() as u32 };
+    let (mut raw_keys, mut raw_values) = (keys.load(share), values.load(share));
     table.clear();
-    while start < keys.len() {
-        let (share, (raw_keys, raw_values)) = (Share { first: start + thread.lane() }, next);
-        start += step;
-        next = fetch(&keys, start);
-
-        let mut cells = keys.resolve(share, raw_keys, window);
-        let within = share.within(keys.len()) as usize;
-        if within < N {
-            unrolled::<N>(|i| cells[i] = if i < within { cells[i] } else { NONE });
+    while share.start < keys.len() {
+        let (mut cells, within) = (keys.resolve(share, raw_keys, window), share.within(keys.len()));
+        if within < Share::<N>::SPAN {
+            let mine = within.saturating_sub(share.lane).div_ceil(Warp::LANES as u32);
+            unrolled::<N>(|i| cells[i] = if (i as u32) < mine { cells[i] } else { NONE });
         }
         let mut amounts = [combine.identity(); N];
         unrolled::<N>(
             #[inline(always)]
             |i| amounts[i] = values.resolve(raw_values[i], cells[i], window),
         );
+        share.start += step as usize;
+        (raw_keys, raw_values) = (keys.load(share), values.load(share));
 
-        let merge = plan.merge != 0 && has_long_runs(thread, cells[0]);
-        if table.is_private() && !merge {
+        if plan.merge != 0 && has_long_runs(thread, cells[0]) {
+            unrolled::<N>(
+                #[inline(always)]
+                |i| (cells[i], amounts[i]) = merge_runs(thread, combine, cells[i], amounts[i]),
+            );
+        }
+        if table.is_private() {
             unrolled::<N>(
                 #[inline(always)]
                 |i| table.put_private(cells[i], amounts[i]),
             );
-            continue;
-        }
-        for _ in 0..N / 2 {
-            let mut pair = [(cells[0], amounts[0]), (cells[1], amounts[1])];
-            if merge {
-                pair = [merge_runs(thread, combine, pair[0]), merge_runs(thread, combine, pair[1])];
-            }
-            table.put(pair[0].0, pair[0].1);
-            table.put(pair[1].0, pair[1].1);
-            // Shifting keeps the arrays in registers, and this loop rolled.
-            unrolled::<N>(|i| (cells[i], amounts[i]) = (cells[(i + 2) % N], amounts[(i + 2) % N]));
+        } else {
+            unrolled::<N>(
+                #[inline(always)]
+                |i| table.put_cached(cells[i], amounts[i]),
+            );
         }
     }
     table.flush();
-    keys.met_bad_index()
 }
 
 #[inline(always)]
@@ -174,17 +154,18 @@ fn has_long_runs(thread: Thread, key: u32) -> bool {
 fn merge_runs<C: Combine>(
     thread: Thread,
     combine: C,
-    (key, mut value): (u32, C::Partial),
+    key: u32,
+    mut value: C::Partial,
 ) -> (u32, C::Partial) {
     let (warp, lane) = (thread.warp(), thread.lane());
     let leads = key != warp.shuffle_up(key, 1) || lane == 0;
     let ends = warp.ballot(leads) >> 1 | 1 << 31;
-    let followers = (ends >> lane).trailing_zeros();
+    let ahead = ends >> lane;
     unrolled::<5>(
         #[inline(always)]
         |step| {
             let other = warp.shuffle_down(value, 1 << step);
-            if followers >= 1 << step {
+            if ahead & ((1 << (1 << step)) - 1) == 0 {
                 value = combine.merge(value, other);
             }
         },

@@ -2,6 +2,7 @@
 
 use super::engine::{NONE, Window};
 use super::share::{Share, unrolled};
+use super::short::Short;
 use crate::prelude::*;
 
 pub trait Keys {
@@ -14,15 +15,11 @@ pub trait Keys {
     fn load<const N: usize>(&self, share: Share<N>) -> [Self::Raw; N];
     /// The keys. Those beyond the last element may be anything.
     fn resolve<const N: usize>(
-        &mut self,
+        &self,
         share: Share<N>,
         raw: [Self::Raw; N],
         window: Window,
     ) -> [u32; N];
-
-    fn met_bad_index(&self) -> bool {
-        false
-    }
 }
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -30,7 +27,7 @@ pub trait Keys {
 pub struct Bounds {
     /// The largest good index. Indices are read as unsigned, which puts negative ones above it.
     pub last: u64,
-    /// The elements of a row.
+    /// The elements of a row: at most 2³¹ in a scatter.
     pub width: u64,
     /// For [`Rows`]: log₂ of the words in an index.
     pub words_log: u64,
@@ -59,47 +56,47 @@ impl Indexing for Rows {
 }
 
 pub struct Indices<'a, K: Indexing> {
-    words: &'a [K::Word],
-    bounds: Bounds,
-    /// The largest index so far.
-    largest: K::Word,
-    bad_row: bool,
+    pub words: &'a [K::Word],
+    pub bounds: Bounds,
+    /// Set on a bad index. The host then looks for the first.
+    pub alarm: &'a [Cell<u32>],
 }
 
-impl<'a, K: Indexing> Indices<'a, K> {
+impl<K: Indexing> Indices<'_, K> {
     #[inline(always)]
-    pub fn new(words: &'a [K::Word], bounds: Bounds) -> Self {
-        Self { words, bounds, largest: K::Word::ZERO, bad_row: false }
+    fn check(&self, largest: u64) {
+        if let Some(alarm) = self.alarm.first().filter(|_| largest > self.bounds.last) {
+            alarm.set(1);
+        }
     }
 
     #[inline(always)]
-    fn rows(&self) -> usize {
-        self.words.len() >> self.bounds.words_log
-    }
+    fn resolve_rows<const N: usize>(&self, share: Share<N>, window: Window) -> [u32; N] {
+        let (width, words_log) = ((self.bounds.width as u32).max(1), self.bounds.words_log as u32);
+        let first_row = share.start / width as usize;
+        let words = self.words.get(first_row << words_log..).unwrap_or_default();
+        let words = Short::new(words, 0, words.len().min(1 << 30) as u32);
+        let word = |at| words.get(at).map_or(0, |word| word.cast::<u64>());
 
-    #[inline(always)]
-    fn resolve_rows<const N: usize>(&mut self, share: Share<N>, window: Window) -> [u32; N] {
-        let Bounds { last, width, words_log } = self.bounds;
-        let (width, last_row) = (width.max(1) as usize, self.rows() - 1);
-        let hop = (Warp::LANES / width, Warp::LANES % width);
-        let (mut row, mut column) = (share.first / width, share.first % width);
-        let mut keys = [NONE; N];
+        let skipped = (share.start - first_row * width as usize) as u32 + share.lane;
+        let hop = (Warp::LANES as u32 / width, Warp::LANES as u32 % width);
+        let (mut row, mut column) = (skipped / width, skipped % width);
+        let (mut keys, mut largest) = ([NONE; N], 0);
         unrolled::<N>(
             #[inline(always)]
             |i| {
-                let at = row.min(last_row) << words_log;
-                let word = |at| self.words.get(at).map_or(u64::MAX, |word: &K::Word| word.cast());
-                let index = word(at) | if words_log == 0 { 0 } else { word(at + 1) << 32 };
-                self.bad_row |= index > last;
-                if index <= last {
-                    keys[i] = window.key(index * width as u64 + column as u64);
-                }
+                let high = if words_log == 0 { 0 } else { word(2 * row + 1) };
+                let index = word(row << words_log) | high << 32;
+                let cell = index.wrapping_mul(width.into()).wrapping_add(column.into());
+                keys[i] = if index <= self.bounds.last { window.key(cell) } else { NONE };
+                largest = Ord::max(largest, index);
                 (row, column) = (row + hop.0, column + hop.1);
                 if column >= width {
                     (row, column) = (row + 1, column - width);
                 }
             },
         );
+        self.check(largest);
         keys
     }
 }
@@ -110,7 +107,8 @@ impl<K: Indexing> Keys for Indices<'_, K> {
 
     #[inline(always)]
     fn len(&self) -> usize {
-        if K::ROWS { self.rows() * self.bounds.width as usize } else { self.words.len() }
+        let Bounds { width, words_log, .. } = self.bounds;
+        if K::ROWS { (self.words.len() >> words_log) * width as usize } else { self.words.len() }
     }
 
     #[inline(always)]
@@ -120,7 +118,7 @@ impl<K: Indexing> Keys for Indices<'_, K> {
 
     #[inline(always)]
     fn resolve<const N: usize>(
-        &mut self,
+        &self,
         share: Share<N>,
         raw: [K::Word; N],
         window: Window,
@@ -128,22 +126,18 @@ impl<K: Indexing> Keys for Indices<'_, K> {
         if K::ROWS {
             return self.resolve_rows(share, window);
         }
-        let mut keys = [NONE; N];
+        let (mut keys, mut largest) = ([NONE; N], K::Word::ZERO);
         unrolled::<N>(
             #[inline(always)]
             |i| {
-                self.largest = Ord::max(self.largest, raw[i]);
-                keys[i] = match Self::BYTES {
+                largest = Ord::max(largest, raw[i]);
+                keys[i] = match size_of::<K::Word>() {
                     4 => window.short_key(raw[i].cast()),
                     _ => window.key(raw[i].cast()),
                 };
             },
         );
+        self.check(largest.cast());
         keys
-    }
-
-    #[inline(always)]
-    fn met_bad_index(&self) -> bool {
-        self.bad_row || self.largest.cast::<u64>() > self.bounds.last
     }
 }

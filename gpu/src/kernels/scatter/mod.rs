@@ -10,11 +10,12 @@ mod engine;
 mod exact;
 mod keys;
 mod share;
+mod short;
 mod table;
 mod values;
 
 pub use bins::Ruler;
-pub use engine::{Gate, Plan, Window};
+pub use engine::Plan;
 pub use exact::{Fixed, MOST_LIMBS};
 pub use keys::{Bounds, Indexing, Rows};
 pub use values::Addend;
@@ -60,11 +61,9 @@ macro_rules! scatters {
             alarm: &[Cell<u32>],
             $($parameter: $($type)*),*
         ) {
-            let keys = Indices::<K>::new(words, bounds);
+            let keys = Indices::<K> { words, bounds, alarm };
             let memories = Memories { tallies, tags, slots, target };
-            if engine::run(thread, &plan, keys, $values, $combine, memories) {
-                alarm[0].set(1);
-            }
+            engine::run(thread, &plan, keys, $values, $combine, memories);
         }
     )*};
 }

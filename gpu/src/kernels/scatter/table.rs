@@ -3,10 +3,12 @@
 //! A private table has slots for every cell of the window. A cache has a tag for each slot: the
 //! first cell to ask keeps the slot, and any other that hashes to it goes straight to the target.
 //! Busy cells ask early, and a slot's flush stands for the value that claimed it, so a cache never
-//! adds to the atomics on the target.
+//! adds to the atomics on the target. The room that is left goes to the window's first cells, which
+//! need no tags.
 
 use super::combine::Combine;
 use super::engine::{Memories, NONE, Window};
+use super::short::Short;
 use crate::element::to_bits;
 use crate::prelude::*;
 
@@ -29,13 +31,13 @@ pub fn mix(x: u32) -> u32 {
 
 pub struct Table<'a, C: Combine> {
     thread: Thread,
-    combine: C,
-    /// Empty for a private table; else a power of two, and as many as `slots`.
-    tags: &'a [SharedAtomic<u32>],
-    slots: &'a [SharedAtomic<C::Partial>],
-    cells: &'a [Atomic<C::Cell>],
-    copies_log: u32,
-    /// Which of a cell's slots this thread uses.
+    pub combine: C,
+    /// Empty for a private table; else a power of two, and for the last of `slots`.
+    tags: Short<'a, SharedAtomic<u32>>,
+    slots: Short<'a, SharedAtomic<C::Partial>>,
+    cells: Short<'a, Atomic<C::Cell>>,
+    copies: u32,
+    /// Which of a cell's slots this thread uses. Lanes with copies of their own share no bank.
     copy: u32,
 }
 
@@ -45,29 +47,30 @@ impl<'a, C: Combine> Table<'a, C> {
         thread: Thread,
         combine: C,
         window: Window,
-        copies_log: u32,
+        copies: u32,
         memories: &Memories<'a, C>,
     ) -> Self {
         let Memories { tags, slots, target, .. } = *memories;
-        // Lanes with copies of their own share no bank. Warps that do keep a row's cells together.
-        let (owner, len) = match tags.len() as u32 {
-            0 => (thread.in_block(), window.len << copies_log),
-            len => (thread.warp().index(), len),
-        };
+        let len = if tags.is_empty() { window.len * copies } else { slots.len() as u32 };
         Self {
             thread,
             combine,
-            tags: &tags[..tags.len() as u32 as usize],
-            slots: &slots[..len as usize],
-            cells: &target[window.start as usize..][..window.len as usize],
-            copies_log,
-            copy: owner as u32 & ((1 << copies_log) - 1),
+            tags: Short::new(tags, 0, tags.len() as u32),
+            slots: Short::new(slots, 0, len),
+            cells: Short::new(target, window.start as usize, window.len),
+            copies,
+            copy: thread.in_block() as u32 & (copies - 1),
         }
     }
 
     #[inline(always)]
     pub fn is_private(&self) -> bool {
-        self.tags.is_empty()
+        self.tags.len() == 0
+    }
+
+    #[inline(always)]
+    fn untagged(&self) -> u32 {
+        self.slots.len() - self.tags.len()
     }
 
     #[inline(always)]
@@ -77,31 +80,28 @@ impl<'a, C: Combine> Table<'a, C> {
 
     #[inline(always)]
     pub fn clear(&self) {
-        let identity = self.combine.identity();
-        each(self.thread, self.slots.len() as u32, |i| self.slots[i as usize].store(identity));
-        each(self.thread, self.tags.len() as u32, |i| self.tags[i as usize].store(NONE));
+        each(self.thread, self.slots.len(), |i| self.slots.at(i).store(self.combine.identity()));
+        each(self.thread, self.tags.len(), |i| self.tags.at(i).store(NONE));
         self.thread.block().sync();
     }
 
     #[inline(always)]
     pub fn put_private(&self, key: u32, value: C::Partial) {
         // `NONE` lands beyond the end.
-        if let Some(slot) = self.slots.get((key << self.copies_log | self.copy) as usize) {
+        if let Some(slot) = self.slots.get(key.wrapping_mul(self.copies).wrapping_add(self.copy)) {
             self.combine.gather(slot, value);
         }
     }
 
     #[inline(always)]
-    pub fn put(&self, key: u32, value: C::Partial) {
-        let Some(cell) = self.cells.get(key as usize).filter(|_| !self.is_identity(value)) else {
-            return;
-        };
-        let mut slot = key << self.copies_log | self.copy;
-        if !self.is_private() {
-            let line = (key >> 5).wrapping_add(self.copy << 27).wrapping_mul(0x9e37_79b1);
-            slot = key.wrapping_add(line.rotate_left(16) ^ line >> 22);
-            slot &= self.tags.len() as u32 - 1;
-            let tag = &self.tags[slot as usize];
+    pub fn put_cached(&self, key: u32, value: C::Partial) {
+        let Some(cell) = self.cells.get(key).filter(|_| !self.is_identity(value)) else { return };
+        let mut slot = key;
+        if key >= self.untagged() {
+            // Neighbouring cells get neighbouring slots, so that their flush is cheap.
+            let line = (key >> 5).wrapping_mul(0x9e37_79b1) >> 16;
+            let place = key.wrapping_add(line) & self.tags.len().wrapping_sub(1);
+            let Some(tag) = self.tags.get(place) else { return };
             let mut owner = tag.load();
             if owner == NONE {
                 owner = tag.compare_exchange(NONE, key).err().unwrap_or(key);
@@ -109,32 +109,37 @@ impl<'a, C: Combine> Table<'a, C> {
             if owner != key {
                 return self.combine.deliver(cell, value);
             }
+            slot = self.untagged() + place;
         }
-        self.combine.gather(&self.slots[slot as usize], value);
+        if let Some(slot) = self.slots.get(slot) {
+            self.combine.gather(slot, value);
+        }
     }
 
     #[inline(always)]
     pub fn flush(&self) {
-        let (thread, cells, slots) = (self.thread, self.cells, self.slots);
+        let Self { thread, cells, slots, .. } = self;
         thread.block().sync();
         let (len, shift) = match self.is_private() {
-            true => (cells.len(), self.copies_log),
+            true => (cells.len(), self.copies.trailing_zeros()),
             false => (slots.len(), 0),
         };
         for half_log in (0..shift).rev() {
-            each(thread, (len as u32) << half_log, |i| {
-                let low = ((i >> half_log) << shift | i & ((1 << half_log) - 1)) as usize;
-                let other = slots[low + (1 << half_log)].load();
-                slots[low].store(self.combine.merge(slots[low].load(), other));
+            each(*thread, len << half_log, |i| {
+                let low = (i >> half_log) << shift | i & ((1 << half_log) - 1);
+                let (slot, other) = (slots.at(low), slots.at(low + (1 << half_log)));
+                slot.store(self.combine.merge(slot.load(), other.load()));
             });
             thread.block().sync();
         }
-        each(thread, len as u32, |i| {
-            let value = slots[(i << shift) as usize].load();
+        each(*thread, len, |i| {
+            let value = slots.at(i << shift).load();
             if !self.is_identity(value) {
-                let key = self.tags.get(i as usize).map_or(i, |tag| tag.load());
-                self.combine.deliver(&cells[key as usize], value);
+                let key =
+                    self.tags.get(i.wrapping_sub(self.untagged())).map_or(i, |tag| tag.load());
+                self.combine.deliver(cells.at(key), value);
             }
         });
+        thread.block().sync();
     }
 }

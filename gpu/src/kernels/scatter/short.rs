@@ -1,0 +1,34 @@
+//! A slice of under 2³² items, whose bounds checks take one instruction.
+
+use core::marker::PhantomData;
+
+pub struct Short<'a, T> {
+    start: *const T,
+    len: u32,
+    items: PhantomData<&'a [T]>,
+}
+
+impl<'a, T> Short<'a, T> {
+    #[inline(always)]
+    pub fn new(items: &'a [T], start: usize, len: u32) -> Self {
+        assert!(start <= items.len() && len as usize <= items.len() - start, "a plan is too large");
+        Self { start: items.as_ptr().wrapping_add(start), len, items: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn get(&self, i: u32) -> Option<&'a T> {
+        // SAFETY: `new` checked that there are `len` items.
+        (i < self.len).then(|| unsafe { &*self.start.add(i as usize) })
+    }
+
+    #[inline(always)]
+    pub fn at(&self, i: u32) -> &'a T {
+        let Some(item) = self.get(i) else { panic!("a slot is out of place") };
+        item
+    }
+}
