@@ -1,4 +1,4 @@
-//! Loads of data that is read once, which on the host are ordinary.
+//! Loops over data that is read once, which on the host are ordinary.
 
 use crate::Element;
 use crate::element::to_bits;
@@ -11,4 +11,10 @@ use crate::element::to_bits;
 pub unsafe fn load_once<T: Element>(address: *const T) -> u64 {
     // SAFETY: the caller's promise.
     to_bits(unsafe { address.read() }) as u64
+}
+
+/// Calls `f` with `0..N`. Hiding the count keeps the loop rolled, and the build short.
+#[inline]
+pub fn unrolled<const N: usize>(mut f: impl FnMut(usize)) {
+    (0..core::hint::black_box(N).min(N)).for_each(&mut f);
 }

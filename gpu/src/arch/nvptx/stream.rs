@@ -1,4 +1,4 @@
-//! Loads of data that is read once.
+//! Loops over data that is read once.
 //!
 //! Instruction relied on: `ld.global.cs`, whose lines are the first that the caches evict.
 
@@ -27,4 +27,18 @@ pub unsafe fn load_once<T>(address: *const T) -> u64 {
         4 => load!(".b32", reg32, u32),
         _ => load!(".b64", reg64, u64),
     }
+}
+
+/// Calls `f` with `0..N` in straight-line code, which keeps the arrays that it indexes in registers.
+#[inline(always)]
+pub fn unrolled<const N: usize>(mut f: impl FnMut(usize)) {
+    const { assert!(N <= 16) };
+    macro_rules! steps {
+        ($($i:literal)*) => {$(
+            if const { $i < N } {
+                f($i);
+            }
+        )*};
+    }
+    steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 }
