@@ -3,7 +3,7 @@
 use super::Tuning;
 use crate::device::Limits;
 use warpwise_gpu::Warp;
-use warpwise_gpu::kernels::scatter::{PROBE_DEPTH, Plan, SECTOR_CELLS, tally};
+use warpwise_gpu::kernels::scatter::{PROBE_DEPTH, Plan, SECTOR_CELLS, Span, tally};
 
 /// Keys are 32 bits, and one of them means "no cell".
 const LONGEST_WINDOW: usize = 1 << 31;
@@ -47,13 +47,13 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn needs_probe(&self) -> bool {
-        self.plan.pass_lens[0] != self.plan.pass_lens[1]
+        self.plan.spans[0] != self.plan.spans[1]
     }
 
-    /// The same, but with passes of `len` cells if `tally` is above `most`.
-    fn unless(mut self, tally: u32, most: usize, len: u32) -> Self {
+    /// The same, but over `span` if `tally` is above `most`.
+    fn unless(mut self, tally: u32, most: usize, span: Span) -> Self {
         let most = most.try_into().unwrap_or(u32::MAX);
-        (self.plan.tally, self.plan.most, self.plan.pass_lens[1]) = (tally, most, len);
+        (self.plan.tally, self.plan.most, self.plan.spans[1]) = (tally, most, span);
         self
     }
 }
@@ -72,7 +72,7 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// Whatever the probe counts, exactly one of these does the work.
+    /// Whatever the probe counts, these cover each cell once.
     pub fn sweeps(&self) -> Vec<Sweep> {
         let Self { work, tuning, .. } = self;
         let fitting = tuning.table_bytes.min(self.shared_bytes()) / work.slot_bytes;
@@ -81,34 +81,50 @@ impl Planner {
         let may_read =
             |times: usize| may_split && times * work.element_bytes <= tuning.reread_bytes;
 
-        let (probed, whole) = (tuning.probe_blocks > 0, work.cells.min(LONGEST_WINDOW) as u32);
-        if fitting > 0 && (parts == 1 || parts <= tuning.most_parts && may_read(parts)) {
-            match self.private(parts) {
-                Some(sweep) if parts == 1 || !probed || work.keys == Keys::Bins => {
-                    return vec![sweep];
-                }
-                // One reading wins if most atomics share a sector with their neighbour.
-                Some(sweep) => {
-                    let (tally, most) = (tally::ADJACENT, self.samples() * tuning.probe_blocks / 2);
-                    return vec![
-                        sweep.unless(tally, most, 0),
-                        self.cached(0).unless(tally, most, whole),
-                    ];
-                }
-                None => {}
+        if fitting > 0
+            && (parts == 1 || parts <= tuning.most_parts && may_read(parts))
+            && let Some(sweep) = self.private(parts)
+        {
+            if parts == 1 || tuning.probe_blocks == 0 || work.keys == Keys::Bins {
+                return vec![sweep];
             }
+            // One reading wins if most atomics share a sector with their neighbour.
+            let (tally, most) = (tally::ADJACENT, self.samples() * tuning.probe_blocks / 2);
+            let instead = self.cached(Span::default()).unless(tally, most, self.whole());
+            return vec![sweep.unless(tally, most, Span::default()), instead];
         }
         let passes = (work.cells * work.cell_bytes).div_ceil(tuning.window_bytes);
         let dense = work.elements >= work.cells / 2;
         if passes > 1 && dense && work.keys == Keys::Indices && may_read(passes) {
-            let sweep = self.cached(work.cells.div_ceil(passes).min(LONGEST_WINDOW) as u32);
-            // One pass wins if the indices stay among few cells for a while. Samples from s
-            // sectors repeat about samples² / 2s times, and the probe's table loses a fifth of that.
-            let half_of_the_sectors = work.cells.div_ceil(2 * SECTOR_CELLS);
-            let most = self.samples().pow(2) * tuning.probe_blocks * 2 / (5 * half_of_the_sectors);
-            return vec![if probed { sweep.unless(tally::REPEATED, most, whole) } else { sweep }];
+            return self.in_passes(passes);
         }
-        vec![self.cached(whole)]
+        vec![self.cached(self.whole())]
+    }
+
+    fn in_passes(&self, passes: usize) -> Vec<Sweep> {
+        let (Self { work, tuning, .. }, end) = (self, self.work.cells as u64);
+        let pass_len = work.cells.div_ceil(passes).min(LONGEST_WINDOW) as u64;
+        let step = if work.elements >= tuning.launches_from * work.cells { pass_len } else { end };
+        // One pass wins if the indices stay among few cells for a while. Samples from s sectors
+        // repeat about samples² / 2s times, and the probe's table loses a fifth of that.
+        let half_of_the_sectors = work.cells.div_ceil(2 * SECTOR_CELLS);
+        let most = self.samples().pow(2) * tuning.probe_blocks * 2 / (5 * half_of_the_sectors);
+        let launch = |start: u64| {
+            let sweep = self.cached(Span { start, end: end.min(start + step), pass_len });
+            let instead = if start == 0 { self.whole() } else { Span::default() };
+            if tuning.probe_blocks > 0 {
+                sweep.unless(tally::REPEATED, most, instead)
+            } else {
+                sweep
+            }
+        };
+        (0..end).step_by(step as usize).map(launch).collect()
+    }
+
+    /// Every cell, in as few passes as can be.
+    fn whole(&self) -> Span {
+        let cells = self.work.cells;
+        Span { start: 0, end: cells as u64, pass_len: cells.min(LONGEST_WINDOW) as u64 }
     }
 
     pub fn probe(&self) -> Probe {
@@ -126,14 +142,13 @@ impl Planner {
         self.limits.shared - RESERVED_BYTES
     }
 
-    fn plan(&self, pass_len: u32, parts: usize, copies: usize) -> Plan {
+    fn plan(&self, span: Span, parts: usize, copies: usize) -> Plan {
         Plan {
-            cells: self.work.cells as u64,
-            pass_lens: [pass_len; 2],
+            spans: [span; 2],
             parts: parts as u32,
             copies: copies as u32,
             merge: (self.tuning.merge && copies < Warp::LANES).into(),
-            ..bytemuck::Zeroable::zeroed()
+            ..Plan::default()
         }
     }
 
@@ -151,19 +166,19 @@ impl Planner {
         let earned = earned.unwrap_or(usize::MAX);
         let room = tuning.copies_bytes.min(self.shared_bytes()) / work.slot_bytes;
         let copies = floor_power((room.min(earned) / part_len).clamp(1, tuning.threads));
-        let plan = self.plan(work.cells as u32, parts, copies);
+        let plan = self.plan(self.whole(), parts, copies);
         let sweep = Sweep { plan, blocks: teams * parts, tags: 0, slots: part_len * copies };
         (part_len <= earned).then_some(sweep)
     }
 
-    fn cached(&self, pass_len: u32) -> Sweep {
+    fn cached(&self, span: Span) -> Sweep {
         let Self { work, tuning, .. } = self;
         let (blocks, room) = (self.teams(1), tuning.cache_bytes.min(self.shared_bytes()));
         // Clearing and flushing must stay small beside the elements themselves.
         let earned = (work.elements / blocks / THREAD_ELEMENTS).max(tuning.threads);
         let tags = floor_power(tuning.cache_tags.min(room / (4 + work.slot_bytes)).min(earned));
         let slots = (room.saturating_sub(4 * tags) / work.slot_bytes).min(earned).max(tags);
-        Sweep { plan: self.plan(pass_len, 1, 1), blocks, tags, slots }
+        Sweep { plan: self.plan(span, 1, 1), blocks, tags, slots }
     }
 }
 
@@ -190,7 +205,7 @@ mod tests {
         let Sweep { plan, tags, .. } = sweeps(H100, elements, cells, 4)[0];
         match tags {
             0 => ("parts", plan.parts as usize),
-            _ => ("passes", cells.div_ceil(plan.pass_lens[0] as usize)),
+            _ => ("passes", cells.div_ceil(plan.spans[0].pass_len as usize)),
         }
     }
 
@@ -211,7 +226,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn sweeps_fit_and_exactly_one_works(
+        fn sweeps_fit_and_cover_each_cell_once(
             (elements, cells) in (0..36_u32, 0..34_u32, 1..=1000_usize, 1..=1000_usize)
                 .prop_map(|(a, b, x, y): (_, _, usize, usize)| ((x << a).div_ceil(1000), (y << b).div_ceil(1000))),
             bytes in prop::sample::select(vec![2, 4, 8]),
@@ -223,8 +238,12 @@ mod tests {
                 prop_assert!(elements / (blocks / plan.parts as usize) <= 1 << 23);
             }
             for verdict in 0..2 {
-                let working = sweeps.iter().filter(|sweep| sweep.plan.pass_lens[verdict] > 0);
-                prop_assert_eq!(working.count(), 1);
+                let mut covered = 0;
+                for span in sweeps.iter().map(|sweep| sweep.plan.spans[verdict]) {
+                    prop_assert!(span == Span::default() || span.start == covered);
+                    covered += span.end - span.start;
+                }
+                prop_assert_eq!(covered, cells as u64);
             }
         }
     }

@@ -25,6 +25,8 @@ pub struct Tuning {
     pub window_bytes: usize,
     /// The most bytes that all passes together may read for each element.
     pub reread_bytes: usize,
+    /// With this many elements for each cell, each pass is a launch, which keeps the blocks in step.
+    pub launches_from: usize,
     /// Parts and passes are for this many elements or more.
     pub split_from: usize,
     /// The probe's blocks. With none, parts and passes are used whatever the indices are.
@@ -36,15 +38,25 @@ impl Tuning {
     pub const GPU: Self = Self {
         threads: 1024,
         block_elements: 1 << 23,
+        // 65,536 cells take 0.31 ms in two parts, 0.39 in three, and 0.93 with a cache.
         table_bytes: 192 << 10,
+        most_parts: 3,
+        // 4,096 cells take 0.206 ms with 16 KB, 0.201 with 64, and 0.196 with 128.
         copies_bytes: 128 << 10,
         elements_per_slot: 1,
-        most_parts: 3,
-        cache_tags: 16384,
+        // 2²⁰ cells take 0.832 ms with 16,384 tags, and 0.823 with 8,192.
+        cache_tags: 8192,
+        // 2²⁰ cells take 0.838 ms with 128 KB, 0.832 with 192; 219 slows sorted input by 7%.
         cache_bytes: 192 << 10,
+        // Sorted input takes 0.21 ms with it, and 0.94 without.
         merge: true,
+        // 2²⁴ cells take 1.22 ms in four passes, 1.14 in three, 1.75 in two, and 3.15 in one.
         window_bytes: 22 << 20,
+        // Reading 8 bytes takes 0.18 ms, so this leaves the atomics 0.9 of one pass's 3.15.
         reread_bytes: 96,
+        // Three passes take 1.14 ms in three launches and 1.56 in one; an idle launch takes 0.004.
+        launches_from: 4,
+        // The probe takes about 0.012 ms, a quarter of what the atomics of this many take.
         split_from: 1 << 22,
         probe_blocks: 8,
     };

@@ -11,7 +11,7 @@ use warpwise::scatter::{Bins, Op};
 const COUNT: usize = 1 << 26;
 
 /// The name, the pattern, whether it is sorted afterwards, and the cells.
-const CASES: [(&str, u32, bool, usize); 13] = [
+const CASES: [(&str, u32, bool, usize); 14] = [
     ("uniform", pattern::UNIFORM, false, 1),
     ("uniform", pattern::UNIFORM, false, 1 << 8),
     ("uniform", pattern::UNIFORM, false, 1 << 12),
@@ -20,6 +20,7 @@ const CASES: [(&str, u32, bool, usize); 13] = [
     ("uniform", pattern::UNIFORM, false, 1 << 24),
     ("sorted", pattern::UNIFORM, true, 1 << 20),
     ("skewed", pattern::SKEWED, false, 1 << 20),
+    ("scrambled", pattern::SCRAMBLED, false, 1 << 20),
     // These suit plain atomics best.
     ("sorted", pattern::UNIFORM, true, 1 << 24),
     ("narrow", pattern::NARROW, false, 1 << 24),

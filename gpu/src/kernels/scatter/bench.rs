@@ -11,13 +11,17 @@ pub mod pattern {
     pub const CYCLIC: u32 = 2;
     /// Uniform over the first sixteenth of the cells.
     pub const NARROW: u32 = 3;
+    /// Skewed, with the busy cells far apart.
+    pub const SCRAMBLED: u32 = 4;
 }
 
 #[broadcast]
 pub fn draw(Position([position]): Position<1>, pattern: u32, cells: u32) -> i32 {
     let fraction = (hash(position, 7) >> 11) as f64 / (1_u64 << 53) as f64;
+    let skewed = || Float::powf(f64::from(cells) + 1.0, fraction) as u32 - 1;
     let cell = match pattern {
-        pattern::SKEWED => Float::powf(f64::from(cells) + 1.0, fraction) as u32 - 1,
+        pattern::SKEWED => skewed(),
+        pattern::SCRAMBLED => hash(skewed() as usize, 8) as u32 % cells,
         pattern::CYCLIC => position as u32 % cells,
         pattern::NARROW => (fraction * f64::from(cells / 16)) as u32,
         _ => (fraction * f64::from(cells)) as u32,

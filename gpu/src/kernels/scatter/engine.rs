@@ -36,13 +36,21 @@ impl Window {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+/// The cells `start..end`, of which each pass over the input covers `pass_len`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Span {
+    pub start: u64,
+    pub end: u64,
+    pub pass_len: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Plan {
-    pub cells: u64,
-    /// The cells that each pass over the input covers, or 0 to do nothing. The second is used if
-    /// the probe's `tally` is above `most`, so the input picks the strategy and the host never waits.
-    pub pass_lens: [u32; 2],
+    /// The second is used if the probe's `tally` is above `most`. So the input picks the strategy,
+    /// and the host does not wait to hear of it.
+    pub spans: [Span; 2],
     pub tally: u32,
     pub most: u32,
     /// A pass is cut into this many windows. As many neighbouring blocks read the same elements,
@@ -73,12 +81,12 @@ pub fn run<K: Keys, V: Values<Value = C::Partial>, C: Combine>(
     memories: Memories<C>,
 ) {
     let above = memories.tallies.get(plan.tally as usize).is_some_and(|count| *count > plan.most);
-    let pass_len = if above { plan.pass_lens[1] } else { plan.pass_lens[0] };
+    let span = if above { plan.spans[1] } else { plan.spans[0] };
     let parts = plan.parts.max(1);
-    let part_len = pass_len.div_ceil(parts);
-    let mut start = u64::from(thread.block().index() as u32 % parts * part_len);
-    while start < plan.cells && part_len > 0 {
-        let window = Window { start, len: (plan.cells - start).min(part_len.into()) as u32 };
+    let part_len = (span.pass_len as u32).div_ceil(parts);
+    let mut start = span.start + u64::from(thread.block().index() as u32 % parts * part_len);
+    while start < span.end && part_len > 0 {
+        let window = Window { start, len: (span.end - start).min(part_len.into()) as u32 };
         let table = Table::new(thread, combine, window, plan.copies, &memories);
         // Each thread has up to 64 bytes on their way while it works on as many.
         if const { K::BYTES + V::BYTES <= 4 } {

@@ -15,7 +15,7 @@ mod table;
 mod values;
 
 pub use bins::Ruler;
-pub use engine::Plan;
+pub use engine::{Plan, Span};
 pub use exact::{Fixed, MOST_LIMBS};
 pub use keys::{Bounds, Indexing, Rows};
 pub use values::Addend;
