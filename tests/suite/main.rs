@@ -10,6 +10,7 @@ mod interop;
 mod maths;
 mod misuse;
 mod reduce;
+mod scatter;
 mod support;
 mod views;
 

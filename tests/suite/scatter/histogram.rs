@@ -10,16 +10,10 @@ use warpwise::{Number, Result, bf16, f16, s};
 fn integers_on_the_edges_are_not_misplaced() {
     on_each_device(|device| {
         let (numbers, bins): (Vec<i32>, _) = ((0..100).collect(), Bins::even(100, 0.0, 100.0)?);
-        assert_eq!(
-            device.array(&numbers, [100])?.histogram(&bins)?.to_vec()?,
-            [1; 100]
-        );
+        assert_eq!(device.array(&numbers, [100])?.histogram(&bins)?.to_vec()?, [1; 100]);
         let floats = device.array(&cast::<_, f32>(&numbers), [10, 10])?;
         assert_eq!(floats.t().histogram(&bins)?.to_vec()?, [1; 100]);
-        assert_eq!(
-            floats.slice(s![..0, ..])?.histogram(&bins)?.to_vec()?,
-            [0; 100]
-        );
+        assert_eq!(floats.slice(s![..0, ..])?.histogram(&bins)?.to_vec()?, [0; 100]);
         Ok(())
     });
 }
@@ -31,18 +25,12 @@ fn edges_behave_as_in_numpy() {
         let x = device.array(&[-infinity, -0.0, 0.1, 0.7, 1.0, infinity, f32::NAN], [7])?;
         let counts = |bins: Result<Bins>| x.histogram(&bins?)?.to_vec();
         // Even edges are rounded to `f32`, so 0.7 is on one. Given edges are not, and it is below.
-        assert_eq!(
-            counts(Bins::even(10, 0.0, 1.0))?,
-            [1, 1, 0, 0, 0, 0, 0, 1, 0, 1]
-        );
+        assert_eq!(counts(Bins::even(10, 0.0, 1.0))?, [1, 1, 0, 0, 0, 0, 0, 1, 0, 1]);
         assert_eq!(counts(Bins::from_edges([0.0, 0.7, 1.0]))?, [3, 1]);
         assert_eq!(counts(Bins::from_edges([0.0, 0.1]))?, [1]);
         assert_eq!(counts(Bins::even(2, 1.0, 1.0))?, [1, 1]);
         assert_eq!(counts(Bins::from_edges([0.0, 0.0, 1.0, 1.0]))?, [0, 3, 1]);
-        assert_eq!(
-            counts(Bins::from_edges([-f64::INFINITY, 0.5, f64::INFINITY]))?,
-            [3, 3]
-        );
+        assert_eq!(counts(Bins::from_edges([-f64::INFINITY, 0.5, f64::INFINITY]))?, [3, 3]);
         assert_eq!(counts(Bins::from_edges([-1e300, 0.5, 1e300]))?, [2, 2]);
         assert_eq!(counts(Bins::even(2, -3e38, 3e38))?, [0, 4]);
         Ok(())
@@ -60,10 +48,7 @@ fn bad_bins_and_weights_are_refused() {
     assert_error(Bins::from_edges([0.0, f64::NAN]), &["NaN"]);
     on_each_device(|device| {
         let x = device.zeros::<f32>([3])?;
-        assert_error(
-            x.histogram(&Bins::even(100, 1e8, 1e8 + 1.0)?),
-            &["too narrow", "f32"],
-        );
+        assert_error(x.histogram(&Bins::even(100, 1e8, 1e8 + 1.0)?), &["too narrow", "f32"]);
         let (bins, weights) = (Bins::even(2, 0.0, 1.0)?, device.zeros::<f32>([4])?);
         assert_error(x.weighted_histogram(&bins, &weights), &["[4]", "[3]"]);
         Ok(())
@@ -98,9 +83,7 @@ fn check<T: Number>(devices: &Devices, seed: u64, count: usize, most_bins: usize
         samples.sort_by(f64::total_cmp);
     }
     let samples: Vec<T> = cast(&samples);
-    let weights: Vec<f32> = (0..count)
-        .map(|_| random.i16(-64..64) as f32 / 8.0)
-        .collect();
+    let weights: Vec<f32> = (0..count).map(|_| random.i16(-64..64) as f32 / 8.0).collect();
 
     let (mut counts, mut sums) = (vec![0; number], vec![0.0; number]);
     for (x, weight) in cast::<_, f64>(&samples).into_iter().zip(&weights) {
@@ -110,16 +93,9 @@ fn check<T: Number>(devices: &Devices, seed: u64, count: usize, most_bins: usize
         }
     }
     devices.each_strategy(|device, label| {
-        let (x, weights) = (
-            device.array(&samples, [count])?,
-            device.array(&weights, [count])?,
-        );
+        let (x, weights) = (device.array(&samples, [count])?, device.array(&weights, [count])?);
         assert_eq!(x.histogram(&bins)?.to_vec()?, counts, "{label}");
-        assert_eq!(
-            x.weighted_histogram(&bins, &weights)?.to_vec()?,
-            sums,
-            "{label}"
-        );
+        assert_eq!(x.weighted_histogram(&bins, &weights)?.to_vec()?, sums, "{label}");
         Ok(())
     });
     Ok(())

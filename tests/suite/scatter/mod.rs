@@ -25,71 +25,20 @@ const SMALL: Tuning = Tuning {
 };
 
 /// With no probe, a target that is too large is split whatever the indices are.
-const FORCED: Tuning = Tuning {
-    probe_blocks: 0,
-    elements_per_slot: 0,
-    reread_bytes: 1 << 20,
-    ..SMALL
-};
+const FORCED: Tuning =
+    Tuning { probe_blocks: 0, elements_per_slot: 0, reread_bytes: 1 << 20, ..SMALL };
 
 /// `None` is the device's own.
 const STRATEGIES: [(&str, Option<Tuning>); 9] = [
     ("default", None),
     ("automatic", Some(SMALL)),
-    (
-        "private",
-        Some(Tuning {
-            table_bytes: 48 << 10,
-            copies_bytes: 0,
-            ..FORCED
-        }),
-    ),
-    (
-        "copies",
-        Some(Tuning {
-            table_bytes: 48 << 10,
-            copies_bytes: 32 << 10,
-            ..FORCED
-        }),
-    ),
-    (
-        "parts",
-        Some(Tuning {
-            table_bytes: 2048,
-            most_parts: 16,
-            ..FORCED
-        }),
-    ),
-    (
-        "cache",
-        Some(Tuning {
-            table_bytes: 0,
-            split_from: usize::MAX,
-            ..FORCED
-        }),
-    ),
-    (
-        "no merging",
-        Some(Tuning {
-            table_bytes: 0,
-            merge: false,
-            ..SMALL
-        }),
-    ),
-    (
-        "passes",
-        Some(Tuning {
-            table_bytes: 0,
-            ..FORCED
-        }),
-    ),
-    (
-        "probed passes",
-        Some(Tuning {
-            table_bytes: 0,
-            ..SMALL
-        }),
-    ),
+    ("private", Some(Tuning { table_bytes: 48 << 10, copies_bytes: 0, ..FORCED })),
+    ("copies", Some(Tuning { table_bytes: 48 << 10, copies_bytes: 32 << 10, ..FORCED })),
+    ("parts", Some(Tuning { table_bytes: 2048, most_parts: 16, ..FORCED })),
+    ("cache", Some(Tuning { table_bytes: 0, split_from: usize::MAX, ..FORCED })),
+    ("no merging", Some(Tuning { table_bytes: 0, merge: false, ..SMALL })),
+    ("passes", Some(Tuning { table_bytes: 0, ..FORCED })),
+    ("probed passes", Some(Tuning { table_bytes: 0, ..SMALL })),
 ];
 
 /// The devices of one test, opened once for all its cases.

@@ -9,10 +9,7 @@ use warpwise::{Device, Result, Scalar};
 fn sums<T: Value>(device: &Device, pairs: &[(u32, T)], size: usize) -> Result<Vec<T>> {
     let (indices, values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
     let indices = device.array(&indices, [pairs.len()])?;
-    device
-        .array(&values, [pairs.len()])?
-        .scatter(&indices, size, Op::ReproducibleAdd)?
-        .to_vec()
+    device.array(&values, [pairs.len()])?.scatter(&indices, size, Op::ReproducibleAdd)?.to_vec()
 }
 
 /// The sum, kept exact as parts that do not overlap until the very end.
@@ -32,23 +29,14 @@ fn exact_sum(values: impl Iterator<Item = f64>) -> f64 {
 
 #[track_caller]
 fn assert_pairwise_bound<T: Value>(pairs: &[(u32, T)], sums: &[T]) {
-    let unit = if size_of::<T>() == 4 {
-        f32::EPSILON.into()
-    } else {
-        f64::EPSILON
-    } / 2.0;
+    let unit = if size_of::<T>() == 4 { f32::EPSILON.into() } else { f64::EPSILON } / 2.0;
     let mut cells = vec![Vec::new(); sums.len()];
-    pairs
-        .iter()
-        .for_each(|(index, value)| cells[*index as usize].push(value.cast::<f64>()));
+    pairs.iter().for_each(|(index, value)| cells[*index as usize].push(value.cast::<f64>()));
     for (cell, (values, sum)) in cells.iter().zip(sums).enumerate() {
         let error = exact_sum(values.iter().copied().chain([-sum.cast::<f64>()])).abs();
         let depth = f64::from(values.len().next_power_of_two().ilog2());
         let bound = depth * unit * values.iter().map(|value| value.abs()).sum::<f64>();
-        assert!(
-            error <= bound,
-            "cell {cell} is {sum}: off by {error:e}, over {bound:e}"
-        );
+        assert!(error <= bound, "cell {cell} is {sum}: off by {error:e}, over {bound:e}");
     }
 }
 
@@ -59,25 +47,16 @@ fn mixed(random: &mut fastrand::Rng, exponents: std::ops::Range<i32>) -> f64 {
 #[test]
 fn a_million_values_shuffled_give_the_same_bits() -> Result<()> {
     let mut random = fastrand::Rng::with_seed(4);
-    let mut pairs: Vec<_> = (0..1_000_000)
-        .map(|_| (random.u32(..4), mixed(&mut random, -40..40) as f32))
-        .collect();
-    let devices = [
-        Some(Device::cpu_with(
-            warpwise::CpuOptions::default().check_races(false),
-        )),
-        gpu(),
-    ];
+    let mut pairs: Vec<_> =
+        (0..1_000_000).map(|_| (random.u32(..4), mixed(&mut random, -40..40) as f32)).collect();
+    let devices =
+        [Some(Device::cpu_with(warpwise::CpuOptions::default().check_races(false))), gpu()];
     let first = sums(&Device::cpu(), &pairs, 4)?;
     assert_pairwise_bound(&pairs, &first);
     for _ in 0..20 {
         random.shuffle(&mut pairs);
         for device in devices.iter().flatten() {
-            assert_eq!(
-                exactly(&sums(device, &pairs, 4)?),
-                exactly(&first),
-                "on {device}"
-            );
+            assert_eq!(exactly(&sums(device, &pairs, 4)?), exactly(&first), "on {device}");
         }
     }
     Ok(())
@@ -97,11 +76,7 @@ fn accuracy_is_per_cell() {
 #[test]
 fn many_tiny_values_beside_a_large_one_count() {
     let tiny = |log: f64| (-log).exp2();
-    let single = [
-        vec![(0, 1.0_f32), (0, -1.0)],
-        vec![(0, tiny(60.0) as f32); 4096],
-    ]
-    .concat();
+    let single = [vec![(0, 1.0_f32), (0, -1.0)], vec![(0, tiny(60.0) as f32); 4096]].concat();
     let double = [vec![(0, 1.0)], vec![(0, tiny(64.0)); 4096]].concat();
     Devices::open().each_strategy(|device, label| {
         assert_eq!(sums(device, &single, 1)?, [tiny(48.0) as f32], "{label}");
@@ -113,10 +88,7 @@ fn many_tiny_values_beside_a_large_one_count() {
 /// A cell's own value and one more: the result must be exactly that of `+`.
 fn check_pairs<T: Value>(special: &[T], from_bits: impl Fn(u64) -> T) {
     let mut random = fastrand::Rng::with_seed(5);
-    let mut pairs: Vec<_> = special
-        .iter()
-        .flat_map(|a| special.iter().map(|b| (*a, *b)))
-        .collect();
+    let mut pairs: Vec<_> = special.iter().flat_map(|a| special.iter().map(|b| (*a, *b))).collect();
     for _ in 0..3000 {
         // Flipping low bits and the sign gives near ties and cancellation.
         let bits = random.u64(..) >> random.u32(..2) * random.u32(..64);
@@ -163,17 +135,11 @@ fn infinities_and_nan_stay_in_their_cells() {
         ([max, max, -max], max),
         ([1.0, 2.0, -3.0], 0.0),
     ];
-    let pairs: Vec<_> = (0..)
-        .zip(cells)
-        .flat_map(|(i, (values, _))| values.map(|v| (i, v)))
-        .collect();
+    let pairs: Vec<_> =
+        (0..).zip(cells).flat_map(|(i, (values, _))| values.map(|v| (i, v))).collect();
     Devices::open().each_strategy(|device, label| {
         let got = sums(device, &pairs, cells.len())?;
-        assert_eq!(
-            exactly(&got),
-            exactly(&cells.map(|(_, sum)| sum)),
-            "{label}"
-        );
+        assert_eq!(exactly(&got), exactly(&cells.map(|(_, sum)| sum)), "{label}");
         Ok(())
     });
 }

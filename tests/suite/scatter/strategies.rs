@@ -23,11 +23,7 @@ fn check<T: Value, I: Index>(devices: &Devices, seed: u64, [count, size, width]:
 
     for op in [Op::Add, Op::ReproducibleAdd, Op::Min, Op::Max] {
         let mut expected = start.clone();
-        for (index, row) in indices
-            .iter()
-            .zip(values.chunks(width))
-            .filter(|(i, _)| **i < size)
-        {
+        for (index, row) in indices.iter().zip(values.chunks(width)).filter(|(i, _)| **i < size) {
             for (cell, value) in expected[index * width..].iter_mut().zip(row) {
                 *cell = match op {
                     Op::Min => *value.min(cell),
@@ -57,11 +53,7 @@ fn shapes() -> impl Strategy<Value = [usize; 3]> {
     let near_a_power =
         (0..11_u32, 0..3_usize).prop_map(|(log, step)| ((1_usize << log) + step - 1).max(1));
     let size = prop_oneof![near_a_power, 1..1200_usize];
-    (
-        0..4000_usize,
-        size,
-        prop_oneof![3 => Just(1), 1 => 2..6_usize, 1 => 30..70_usize],
-    )
+    (0..4000_usize, size, prop_oneof![3 => Just(1), 1 => 2..6_usize, 1 => 30..70_usize])
         .prop_map(|(elements, cells, width)| [elements / width, cells.div_ceil(width), width])
 }
 
@@ -114,11 +106,7 @@ fn a_gpu_crosses_its_own_thresholds() -> Result<()> {
     let values: Vec<u32> = (0..count).map(|_| random.u32(..)).collect();
     let on_device = device.array(&values, [count])?;
     for threshold in [table, table * tuning.most_parts, window] {
-        for (size, sorted) in [
-            (threshold, false),
-            (threshold + 1, false),
-            (threshold + 1, true),
-        ] {
+        for (size, sorted) in [(threshold, false), (threshold + 1, false), (threshold + 1, true)] {
             let index = |i| if sorted { i * size / count } else { random.usize(..size) } as u32;
             let (indices, mut expected): (Vec<_>, _) =
                 ((0..count).map(index).collect(), vec![0_u32; size]);
@@ -136,19 +124,13 @@ fn a_gpu_crosses_its_own_thresholds() -> Result<()> {
 fn a_gpu_reaches_cells_beyond_32_bits() -> Result<()> {
     let Some(device) = gpu() else { return Ok(()) };
     let (size, places) = ((1 << 32) + 8, [3, (1 << 31) + 3, (1 << 32) + 3]);
-    let (indices, values) = (
-        device.array(&places, [3])?,
-        [1.0, 2.0, 3.0].map(f16::from_f32),
-    );
+    let (indices, values) = (device.array(&places, [3])?, [1.0, 2.0, 3.0].map(f16::from_f32));
     let values = device.array(&values, [3])?;
     let target = match values.scatter(&indices, size, Op::Max) {
         Err(Error::OutOfMemory { .. }) => return Ok(()),
         other => other?,
     };
-    assert_eq!(
-        target.gather::<usize>(&indices)?.to_vec()?,
-        values.to_vec()?
-    );
+    assert_eq!(target.gather::<usize>(&indices)?.to_vec()?, values.to_vec()?);
     // As unsigned, −1 would be inside this target.
     let negative = target.gather(&device.array(&[-1_i32], [1])?);
     assert!(matches!(negative, Err(Error::Index { index: -1, .. })));
