@@ -72,6 +72,7 @@ impl Bins {
             Kind::Even { count, low, high } => (count, low, high),
             Kind::Given(ref edges) => return Ok(edges.clone()),
         };
+        let mut edges = room(count + 1)?;
         let step = (high - low) / count as f64;
         let edge = |k: usize| {
             let exact = if k == count { high } else { k as f64 * step + low };
@@ -83,14 +84,16 @@ impl Bins {
                 if T::CLASS.is_float() { std::any::type_name::<T>() } else { "f64" }
             )));
         }
-        Ok((0..=count).map(edge).collect())
+        edges.extend((0..=count).map(edge));
+        Ok(edges)
     }
 
     /// The lower edges and the line through them, for samples of `T` that are compared in `E`.
     pub(super) fn ruled<T: Number, E: Float>(&self) -> Result<(Vec<E>, Ruler)> {
         let (edges, count) = (self.edges::<T>()?, self.count());
         // Rounding inwards keeps every comparison with an `E` as it was.
-        let lower: Vec<E> = edges[..count].iter().map(|edge| rounded_up(*edge)).collect();
+        let mut lower = room::<E>(count)?;
+        lower.extend(edges[..count].iter().map(|edge| rounded_up::<E>(*edge)));
         let (low, high) = (lower[0], -rounded_up::<E>(-edges[count]));
         let scale = (count.cast::<E>() / (high - low)).cast();
         let mut ruler = Ruler { low: low.cast(), high: high.cast(), scale, margin: 0.0 };
@@ -109,6 +112,12 @@ fn check_count(count: usize) -> Result<()> {
         return Err(Error::Invalid(format!("a histogram has 1 to {MOST_BINS} bins, not {count}")));
     }
     Ok(())
+}
+
+fn room<E>(len: usize) -> Result<Vec<E>> {
+    let mut edges = Vec::new();
+    let lacking = |_| Error::Invalid(format!("the host has no room for {len} edges"));
+    edges.try_reserve_exact(len).map_err(lacking).map(|()| edges)
 }
 
 /// The least `E` that is not below `x`.

@@ -91,7 +91,7 @@ fn check_pairs<T: Value>(special: &[T], from_bits: impl Fn(u64) -> T) {
     let mut pairs: Vec<_> = special.iter().flat_map(|a| special.iter().map(|b| (*a, *b))).collect();
     for _ in 0..3000 {
         // Flipping low bits and the sign gives near ties and cancellation.
-        let bits = random.u64(..) >> random.u32(..2) * random.u32(..64);
+        let bits = random.u64(..) >> (random.u32(..2) * random.u32(..64));
         let flips =
             random.u64(..) >> random.u32(..64) | random.u64(..2) << (8 * size_of::<T>() - 1);
         pairs.push((from_bits(bits), from_bits(bits ^ flips)));
