@@ -1,0 +1,61 @@
+//! The emitted PTX, as far as it can be judged without a GPU.
+
+use super::emit::{Target, piece};
+use crate::formula::allocate::Step;
+use crate::formula::schedule::Source;
+use std::io::Write;
+use std::process::{Command, Stdio};
+use warpwise_gpu::kernels::formula::{Op, port};
+
+/// A piece with every operation and every kind of step and port.
+fn everything(sm: u32, double: bool) -> String {
+    let kinds = [port::NUMBER, port::DENSE, port::STRIDED, port::DENSE].map(|kind| kind as u8);
+    let mut steps: Vec<_> = (0..3).map(|to| Step::Load { port: to.into(), to }).collect();
+    for &op in Op::ALL {
+        let operands = (0..op.arity() as u8).map(Source::Value).collect();
+        steps.push(Step::Apply { op, operands, to: 0 });
+    }
+    let operands = [Source::Constant(1.5), Source::Value(0)].into_iter().collect();
+    steps.extend([
+        Step::Apply { op: Op::Div, operands, to: 0 },
+        Step::Spill { row: 1, from: 0 },
+        Step::Restore { row: 0, to: 1 },
+        Step::Store { port: 3, from: 1 },
+    ]);
+    piece(&Target { sm, double, rank: 3, kinds: kinds.into() }, 3, &steps).unwrap()
+}
+
+const TARGETS: [(u32, bool); 4] = [(90, false), (90, true), (70, false), (70, true)];
+
+#[test]
+fn no_arithmetic_is_left_for_the_driver_to_fuse() {
+    for (sm, double) in TARGETS {
+        let ptx = everything(sm, double);
+        for loose in ["add.f32", "sub.f32", "mul.f32", "add.f64", "sub.f64", "mul.f64", ".shared"] {
+            assert!(!ptx.contains(loose), "`{loose}` is in the code for sm_{sm}");
+        }
+    }
+}
+
+#[test]
+fn small_angles_take_no_branch() {
+    for op in [Op::Sin, Op::Cos] {
+        let routine = super::routine::routine(op, false, 90).unwrap();
+        assert!(!routine.body.contains("st.local"), "the slow path is in line: {}", routine.body);
+    }
+}
+
+#[test]
+fn the_assembler_accepts_every_operation() {
+    for (sm, double) in TARGETS {
+        let toolkit = std::env::var("CUDA_PATH").map(|root| format!("{root}/bin/"));
+        let mut ptxas = Command::new(toolkit.unwrap_or_default() + "ptxas");
+        ptxas.args(["-arch=sm_90", "-o", "/dev/null", "-"]).stdin(Stdio::piped());
+        let Ok(mut child) = ptxas.spawn() else {
+            _ = writeln!(std::io::stderr(), "note: `ptxas` is not installed");
+            return;
+        };
+        child.stdin.take().unwrap().write_all(everything(sm, double).as_bytes()).unwrap();
+        assert!(child.wait().unwrap().success(), "sm_{sm}, double: {double}");
+    }
+}

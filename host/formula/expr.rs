@@ -1,0 +1,242 @@
+//! Building a formula from Rust.
+
+use super::graph::{Builder, Graph, Id};
+use super::{lex, names};
+use crate::{Error, Result};
+use smallvec::SmallVec;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::{fmt, iter, ops};
+use warpwise_gpu::kernels::formula::Op;
+
+/// Arithmetic on named inputs, built with operators and methods, for [`Formula::new`].
+///
+/// Clones are cheap, and an expression may be of any depth.
+///
+/// ```
+/// use warpwise::{Device, Formula, formula::Expr};
+///
+/// let x = Expr::input("x");
+/// let series: Expr = (1..=100).map(|k| f64::from(k) * &x).sum();
+/// let formula = Formula::new(x.lt(0.0).select(0.0, series))?;
+///
+/// let values = Device::auto()?.array(&[-1.0, 1.0], [2])?;
+/// assert_eq!(formula.eval([("x", &values)])?.to_vec()?, [0.0, 5050.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+///
+/// [`Formula::new`]: crate::Formula::new
+#[derive(Clone)]
+#[must_use]
+pub struct Expr(Arc<Term>);
+
+struct Term {
+    head: Head,
+    operands: SmallVec<[Expr; 2]>,
+}
+
+#[derive(Debug)]
+enum Head {
+    Input(String),
+    Constant(f64),
+    Apply(Op),
+}
+
+/// The default would recurse once for each level.
+impl Drop for Term {
+    fn drop(&mut self) {
+        while let Some(operand) = self.operands.pop() {
+            if let Some(mut term) = Arc::into_inner(operand.0) {
+                self.operands.append(&mut term.operands);
+            }
+        }
+    }
+}
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $name:ident($($other:ident),*) = $op:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self $(, $other: impl Into<Self>)*) -> Self {
+            Self::apply(Op::$op, [self.clone() $(, $other.into())*])
+        }
+    )*};
+}
+
+macro_rules! functions {
+    ($($name:ident($($other:ident),*) = $op:ident)*) => {
+        methods!($(
+            #[doc = concat!("As `", stringify!($name), "` in a formula's text.")]
+            $name($($other),*) = $op;
+        )*);
+    };
+}
+
+impl Expr {
+    /// The input of this name.
+    pub fn input(name: impl Into<String>) -> Self {
+        Self(Arc::new(Term { head: Head::Input(name.into()), operands: SmallVec::new() }))
+    }
+
+    fn apply(op: Op, operands: impl IntoIterator<Item = Self>) -> Self {
+        Self(Arc::new(Term { head: Head::Apply(op), operands: operands.into_iter().collect() }))
+    }
+
+    functions! {
+        sin() = Sin cos() = Cos tan() = Tan asin() = Asin acos() = Acos atan() = Atan
+        atan2(x) = Atan2 sinh() = Sinh cosh() = Cosh tanh() = Tanh
+        asinh() = Asinh acosh() = Acosh atanh() = Atanh
+        exp() = Exp expm1() = Expm1 log() = Log log1p() = Log1p log2() = Log2 log10() = Log10
+        sqrt() = Sqrt cbrt() = Cbrt pow(exponent) = Pow hypot(other) = Hypot erf() = Erf
+        abs() = Abs sign() = Sign floor() = Floor ceil() = Ceil min(other) = Min max(other) = Max
+        fmin(other) = MinNumber fmax(other) = MaxNumber fmod(divisor) = Fmod
+    }
+
+    methods! {
+        /// 1 where `self < other`, else 0.
+        lt(other) = Less;
+        /// 1 where `self <= other`, else 0.
+        le(other) = LessOrEqual;
+        /// 1 where `self == other`, else 0.
+        eq(other) = Equal;
+        /// 1 where `self != other`, else 0.
+        ne(other) = Unequal;
+        /// `a` where this is not zero, else `b`: `where` in a formula's text.
+        select(a, b) = Select;
+    }
+
+    /// 1 where `self > other`, else 0.
+    pub fn gt(&self, other: impl Into<Self>) -> Self {
+        other.into().lt(self)
+    }
+
+    /// 1 where `self >= other`, else 0.
+    pub fn ge(&self, other: impl Into<Self>) -> Self {
+        other.into().le(self)
+    }
+}
+
+/// Only the outermost operation. A [`Formula`](crate::Formula) prints all of them.
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Expr").field(&self.0.head).finish_non_exhaustive()
+    }
+}
+
+impl From<f64> for Expr {
+    fn from(value: f64) -> Self {
+        Self(Arc::new(Term { head: Head::Constant(value), operands: SmallVec::new() }))
+    }
+}
+
+impl From<i32> for Expr {
+    fn from(value: i32) -> Self {
+        f64::from(value).into()
+    }
+}
+
+impl From<&Expr> for Expr {
+    fn from(expr: &Expr) -> Self {
+        expr.clone()
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $assign:ident $assign_method:ident;)*) => {$(
+        operators!(@ $name $method, [R: Into<Expr>] Expr, R);
+        operators!(@ $name $method, [R: Into<Expr>] &Expr, R);
+        operators!(@ $name $method, [] f64, Expr);
+        operators!(@ $name $method, [] f64, &Expr);
+
+        impl<R: Into<Expr>> ops::$assign<R> for Expr {
+            fn $assign_method(&mut self, other: R) {
+                *self = ops::$name::$method(&*self, other);
+            }
+        }
+    )*};
+    (@ $name:ident $method:ident, [$($generics:tt)*] $left:ty, $right:ty) => {
+        impl<$($generics)*> ops::$name<$right> for $left {
+            type Output = Expr;
+
+            fn $method(self, other: $right) -> Expr {
+                Expr::apply(Op::$name, [self.into(), other.into()])
+            }
+        }
+    };
+}
+
+operators! {
+    Add add AddAssign add_assign;
+    Sub sub SubAssign sub_assign;
+    Mul mul MulAssign mul_assign;
+    Div div DivAssign div_assign;
+    Rem rem RemAssign rem_assign;
+}
+
+impl ops::Neg for Expr {
+    type Output = Expr;
+
+    fn neg(self) -> Expr {
+        Expr::apply(Op::Neg, [self])
+    }
+}
+
+impl ops::Neg for &Expr {
+    type Output = Expr;
+
+    fn neg(self) -> Expr {
+        -self.clone()
+    }
+}
+
+/// Adds from the first to the last.
+impl iter::Sum for Expr {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.reduce(ops::Add::add).unwrap_or_else(|| 0.into())
+    }
+}
+
+/// Multiplies from the first to the last.
+impl iter::Product for Expr {
+    fn product<I: Iterator<Item = Self>>(factors: I) -> Self {
+        factors.reduce(ops::Mul::mul).unwrap_or_else(|| 1.into())
+    }
+}
+
+/// Names must be ones that text could use, so that the formula can be printed.
+fn check_name(name: &str) -> Result<&str> {
+    match (lex::is_name(name), names::constant(name)) {
+        (true, None) => Ok(name),
+        (true, _) => Err(Error::Invalid(format!("`{name}` is a constant: choose another name"))),
+        _ => Err(Error::Invalid(format!(
+            "{} is not a name: use a letter or `_`, then letters, digits and `_`",
+            names::quoted(name)
+        ))),
+    }
+}
+
+/// The graph of these values, the last of which is the result.
+pub(super) fn lower(values: &[(Option<&str>, &Expr)]) -> Result<Graph> {
+    let (mut builder, mut done) = (Builder::default(), HashMap::<*const Term, Id>::new());
+    for (name, root) in values {
+        let mut stack = vec![*root];
+        while let Some(&Expr(term)) = stack.last().copied().as_ref() {
+            let id = |operand: &Expr| done.get(&Arc::as_ptr(&operand.0)).copied();
+            if let Some(operand) = term.operands.iter().find(|operand| id(operand).is_none()) {
+                stack.push(operand);
+                continue;
+            }
+            let operands: SmallVec<[Id; 3]> = term.operands.iter().filter_map(id).collect();
+            builder.graph.result = match &term.head {
+                Head::Input(name) => builder.input(check_name(name)?, 0),
+                Head::Constant(value) => builder.constant(*value),
+                Head::Apply(op) => builder.apply(*op, &operands),
+            };
+            done.insert(Arc::as_ptr(term), builder.graph.result);
+            stack.pop();
+        }
+        if let Some(name) = name {
+            builder.graph.names.insert(check_name(name)?.into(), builder.graph.result);
+        }
+    }
+    Ok(builder.graph)
+}
