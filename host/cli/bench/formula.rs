@@ -1,0 +1,119 @@
+//! Formulas, from text.
+
+use super::{Bench, random_at, verify};
+use crate::big::{self, Big, INPUTS};
+use anyhow::{Result, ensure};
+use std::time::Instant;
+use warpwise::formula::Compilation;
+use warpwise::prelude::*;
+
+const SIDE: usize = 1000;
+
+type Reference = fn([f64; INPUTS]) -> f64;
+
+/// Formulas that numexpr accepts. `benches/numexpr_peer.py` has the same ones.
+const SMALL: &[(&str, &str, Reference)] = &[
+    ("2*x+y", "2*x0 + x1", |[x, y, ..]| 2.0 * x + y),
+    (
+        "polynomial",
+        "((0.25*x0 + 0.75)*x0 - 1.5)*x0**2 - 2*x1**3 + x0*x1/(1.5 + x2)",
+        |[x, y, z, ..]| ((0.25 * x + 0.75) * x - 1.5) * x * x - 2.0 * y * y * y + x * y / (1.5 + z),
+    ),
+    ("where", "where(x0 > x1, sqrt(x0**2 + x1**2), abs(x2 - 0.5))", |[x, y, z, ..]| {
+        if x > y { x.hypot(y) } else { (z - 0.5).abs() }
+    }),
+    ("sin cos exp", "sin(x0)**2 + cos(x1)*exp(-x2)", |[x, y, z, ..]| {
+        x.sin().powi(2) + y.cos() * (-z).exp()
+    }),
+];
+
+pub fn run(bench: &Bench) -> Result<()> {
+    for terms in [1000, 10_000] {
+        bench.row(&format!("big {terms} first result"), || {
+            first(bench, terms, Compilation::Background)
+        })?;
+        bench.row(&format!("big {terms} 1000^2"), || {
+            steady(bench, terms, Compilation::Background)
+        })?;
+        if bench.device.is_gpu() {
+            bench.row(&format!("formula {terms} tape 1000^2"), || {
+                steady(bench, terms, Compilation::Off)
+            })?;
+            bench.row(&format!("formula {terms} compile"), || {
+                first(bench, terms, Compilation::Wait)
+            })?;
+        }
+    }
+    bench.row("formula 2*x+y 2^28", || {
+        let shape = [1 << 14, 1 << 14];
+        let (x, y) = (bench.random::<f32>(1, &shape)?, bench.random::<f32>(2, &shape)?);
+        let eval = |formula: &Formula| formula.eval([("x", &x), ("y", &y)]);
+        let formula = Formula::parse("2*x + y")?;
+        eval(&formula.with_compilation(Compilation::Wait))?;
+        let ms = bench.time(|| eval(&formula))?;
+        let expected = |i| (2.0 * random_at::<f32>(1, i) + random_at::<f32>(2, i)).into();
+        verify(&eval(&formula)?, 0.0, expected).map(|()| ms)
+    })?;
+    for (name, text, reference) in SMALL {
+        bench.row(&format!("formula f64 {name} 2^22"), || double(bench, text, *reference))?;
+    }
+    bench.row("formula f64 50 terms 2^22", || {
+        let big = Big::new(50);
+        double(bench, &big.text(), |x| big.value(x))
+    })?;
+    Ok(())
+}
+
+fn point(index: usize) -> [f64; INPUTS] {
+    std::array::from_fn(|seed| random_at::<f32>(seed as u64, index).into())
+}
+
+fn double(bench: &Bench, text: &str, reference: impl Fn([f64; INPUTS]) -> f64) -> Result<f64> {
+    let input = |seed| Ok(bench.random::<f32>(seed, &[1 << 22])?.cast::<f64>()?);
+    let inputs: Vec<_> = (0..INPUTS as u64).map(input).collect::<Result<_>>()?;
+    let formula = Formula::parse(text)?;
+    let eval = |formula: &Formula| formula.eval(big::NAMES.iter().zip(&inputs));
+    eval(&formula.with_compilation(Compilation::Wait))?;
+    let ms = bench.time(|| eval(&formula))?;
+    verify(&eval(&formula)?, 1e-14, |index| reference(point(index))).map(|()| ms)
+}
+
+fn inputs(bench: &Bench) -> Result<Vec<Array<f32>>> {
+    (0..INPUTS as u64).map(|seed| bench.random(seed, &[SIDE, SIDE])).collect()
+}
+
+/// From the text to the finished result, with the inputs already on the device.
+fn first(bench: &Bench, terms: usize, compilation: Compilation) -> Result<f64> {
+    let (big, inputs) = (Big::new(terms), inputs(bench)?);
+    let text = big.text();
+    bench.device.synchronize()?;
+    let start = Instant::now();
+    let formula = Formula::parse(&text)?.with_compilation(compilation);
+    let result = big::eval(&formula, &inputs)?;
+    bench.device.synchronize()?;
+    let ms = start.elapsed().as_secs_f64() * 1e3;
+    check(&big, &result).map(|()| ms)
+}
+
+/// A call once any compiling has finished.
+fn steady(bench: &Bench, terms: usize, compilation: Compilation) -> Result<f64> {
+    let (big, inputs) = (Big::new(terms), inputs(bench)?);
+    let formula = Formula::parse(&big.text())?.with_compilation(compilation);
+    if compilation != Compilation::Off && bench.device.is_gpu() {
+        big::eval(&formula.with_compilation(Compilation::Wait), &inputs)?;
+    }
+    let ms = bench.time(|| big::eval(&formula, &inputs))?;
+    check(&big, &big::eval(&formula, &inputs)?).map(|()| ms)
+}
+
+/// Checks 1,002 elements, from the first to the last.
+fn check(big: &Big, result: &Array<f32>) -> Result<()> {
+    for (index, got) in result.to_vec()?.into_iter().enumerate().step_by(SIDE - 1) {
+        let (got, expected) = (f64::from(got), big.value(point(index)));
+        ensure!(
+            (got - expected).abs() <= big.tolerance(),
+            "element {index} is {got}, not {expected}"
+        );
+    }
+    Ok(())
+}
