@@ -1,0 +1,156 @@
+//! What the parser accepts, and what it says of the rest.
+
+use super::at;
+use crate::support::{assert_error, cpu, on_each_device, seeded};
+use proptest::prelude::*;
+use std::f64::consts::{E, PI};
+use warpwise::formula::{Compilation, Expr};
+use warpwise::{Error, Formula};
+
+/// Each text with its value at x = 3.
+const VALUES: &[(&str, f64)] = &[
+    ("-x^2", -9.0),
+    ("2^3^2", 512.0),
+    ("1/2", 0.5),
+    ("floor(2**-x**2 * 512 + 0.5)", 1.0),
+    ("floor(2^-x*8 + 0.5)", 1.0),
+    ("10 - x - 2 + +x - -1", 9.0),
+    ("36 / x / 2 * x", 18.0),
+    ("-x % 2 + 10*(x % -2) + 100*fmod(-x, 2)", -109.0),
+    ("1 / (x % -3)", f64::NEG_INFINITY),
+    ("x^7 + x^-2*9 + (x + 1)^0.5 + x^0 + x^1", 2194.0),
+    ("(x < 3) + 2*(x <= 3) + 4*(x > 2) + 8*(x >= 4) + 16*(x == 3) + 32*(x != 3)", 22.0),
+    ("x + 1 > 2*x - 3", 1.0),
+    ("where(x > 2, 1, 2) + where(0, x, 10) + where(x - 3, x, -x)", 8.0),
+    ("Min(5, x, 4) + Max(1, x) + Abs(-x) + fabs(-1) + sign(-x) + sign(x - 3)", 9.0),
+    ("fmin(x, nan) + fmax(NAN, x) + (min(x, nan) != min(x, nan))", 7.0),
+    ("1e-3*1E+3 + .5 + 2. + 2.*x + 1.e1 + 0.5f", 20.0),
+    ("pi + 0*x", PI),
+    ("math.e + numpy.floor(x/4) + sqrtf(x - 3)", E),
+    ("2 .* x .^ 2 ./ 3 − (x ≥ 3)", 5.0),
+    ("θ̇₁ = x + 1; 速度 = θ̇₁ * 2; 速度", 8.0),
+    ("x = x + 1\nx = x * x", 16.0),
+    ("pi = 1; pi + x", 4.0),
+    (
+        "# a sum\na = x +  # ends with it\n\n  1\n  # between\n  - 2  # starts with it\na * 2;\n",
+        4.0,
+    ),
+    ("a = x;\n-a", -3.0),
+    ("a = x\n(a + 1) * 2", 8.0),
+    ("max(\n  x,\n  4\n) \\\n * 2", 8.0),
+    ("\u{feff}a = x\r\nb = a +\r\n 1 # one\r\nb\r\n", 4.0),
+    ("a = x # old line ends\ra + 1", 4.0),
+];
+
+#[test]
+fn text_means_what_it_does_in_python() {
+    on_each_device(|device| {
+        for (text, value) in VALUES {
+            let formula = Formula::parse(text)?.with_compilation(Compilation::Off);
+            assert_eq!(at(device, &formula, 3.0)?, *value, "{text}");
+            let printed = formula.to_string();
+            assert_eq!(at(device, &printed.parse()?, 3.0)?, *value, "{text} printed as {printed}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_mistake_has_a_line_a_column_and_a_cause() {
+    let mistakes = [
+        ("sin(x", 1, 4, "never closed"),
+        ("a = (x\nb = 2", 1, 5, "not closed"),
+        ("1 +\r\n sine(x)", 2, 2, "the nearest known one is `sin`"),
+        ("\u{feff}θ + $", 1, 5, "unexpected character '$'"),
+        ("x +\n", 1, 4, "the text ends"),
+        ("x * / 2", 1, 5, "found `/`"),
+        ("x)", 1, 2, "has no `(`"),
+        ("x y", 1, 3, "expected an operator"),
+        ("2x", 1, 1, "a product needs `*`"),
+        ("1.2.3", 1, 1, "not a number"),
+        ("1.5f-3", 1, 1, "Julia"),
+        ("1e999", 1, 1, "too large"),
+        ("0,5*x", 1, 2, "decimal point"),
+        ("x // 2", 1, 3, "floor(a / b)"),
+        ("1 + atan2(x)", 1, 5, "takes 2 arguments, not 1"),
+        ("min(x)", 1, 1, "2 or more"),
+        ("sin()", 1, 5, "found `)`"),
+        ("0 < x < 1", 1, 7, "do not chain"),
+        ("x + 1 = 2", 1, 7, "only a name"),
+        ("a = 1\n2*x\n3*x", 2, 1, "never used"),
+        (" # nothing\n", 1, 1, "empty"),
+    ];
+    for (text, line, column, cause) in mistakes {
+        let Err(Error::Formula(error)) = Formula::parse(text) else {
+            panic!("{text} was accepted")
+        };
+        assert_eq!((error.line(), error.column()), (line, column), "{error}");
+        assert!(error.message().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_missing_input_has_a_place_and_the_nearest_name() {
+    let x = cpu().array(&[1.0], [1]).unwrap();
+    let result = Formula::parse("x +\n  velocty").unwrap().eval([("x", &x), ("velocity", &x)]);
+    assert_error(result, &["line 2, column 3", "`velocty` is not supplied", "`velocity`"]);
+    let result = Formula::parse("a = x\n-a").unwrap().eval([("x", &x)]);
+    assert_error(result, &["line 2, column 2", "continues the one before"]);
+}
+
+#[test]
+fn an_error_on_a_long_line_stays_short() {
+    for ending in ["$ + 1".into(), "y".repeat(1 << 20) + "(x)"] {
+        let error = Formula::parse(&("x + ".repeat(1 << 18) + &ending)).unwrap_err().to_string();
+        assert!(error.starts_with("line 1, column 1048577: ") && error.len() < 300, "{error}");
+    }
+}
+
+#[test]
+fn the_limits_are_exact() {
+    let nested = |depth| "(".repeat(depth) + "x" + &")".repeat(depth);
+    assert!(Formula::parse(&nested(Formula::MAX_DEPTH)).is_ok());
+    assert_error(
+        Formula::parse(&nested(Formula::MAX_DEPTH + 1)),
+        &["column 100001", "limit of 100000"],
+    );
+    let mut text = "x #".to_string() + &" ".repeat(Formula::MAX_BYTES - 3);
+    assert!(Formula::parse(&text).is_ok());
+    text.push(' ');
+    assert_error(Formula::parse(&text), &["64 MiB"]);
+}
+
+#[test]
+fn operators_build_the_graph_that_text_does() {
+    let (x, y) = (Expr::input("x"), Expr::input("y"));
+    let mut built = (&x + &y).sin() / 2 - 3.0 * x.pow(2) % -&y;
+    built *= y.le(&x).select(1, x.atan2(&y));
+    let text = "(sin(x + y)/2 - 3*x^2 % -y) * where(y <= x, 1, atan2(x, y))";
+    assert_eq!(Formula::new(built).unwrap().to_string(), Formula::parse(text).unwrap().to_string());
+    assert_error(Formula::new(Expr::input("a b")), &["`a b` is not a name"]);
+    assert_error(Formula::named([("pi", x)]), &["`pi` is a constant"]);
+}
+
+const WORDS: &[&str] = &[
+    "x", "θ", "_1", "1", "2.", ".5", "e", "f", ".", "+", "-", "*", "/", "^", "%", "<", ">=", "=",
+    "(", ")", ")", ",", ";", " ", "\n", "\r", "\\", "#", "sin(", "min(", "where(", "np.", "pi",
+    "x", "+",
+];
+
+proptest! {
+    #![proptest_config(seeded(20_000))]
+
+    #[test]
+    fn the_parser_never_panics(words in prop::collection::vec(
+        prop_oneof![30 => prop::sample::select(WORDS).prop_map(String::from), 1 => any::<char>().prop_map(String::from)],
+        0..14,
+    )) {
+        match Formula::parse(&words.concat()) {
+            Ok(formula) => {
+                let again = Formula::parse(&formula.to_string());
+                prop_assert!(again.is_ok(), "{again:?}");
+            }
+            Err(error) => prop_assert!(error.to_string().starts_with("line ")),
+        }
+    }
+}
