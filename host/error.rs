@@ -29,6 +29,10 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
+    /// A formula's text has a mistake, or names an input that is not supplied.
+    #[error("{0}")]
+    Formula(crate::formula::Diagnostic),
+
     /// The device cannot run that grid. The text gives what would fit.
     #[error("cannot launch `{kernel}`: {reason}")]
     #[non_exhaustive]

@@ -18,6 +18,7 @@ mod array;
 mod broadcast;
 mod device;
 mod error;
+pub mod formula;
 mod launch;
 mod reduce;
 
@@ -27,6 +28,7 @@ pub use broadcast::{Broadcast, Results};
 pub use cust;
 pub use device::{CpuOptions, Device};
 pub use error::{Error, Fault, Result};
+pub use formula::Formula;
 pub use launch::{Argument, Arguments, Grid, Launch};
 pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
@@ -50,7 +52,9 @@ pub mod ops {
 
 /// What an application usually needs: `use warpwise::prelude::*`.
 pub mod prelude {
-    pub use crate::{Array, Broadcast, Device, Grid, Launch, NewAxis, Scalar, View, ViewMut, s};
+    pub use crate::{
+        Array, Broadcast, Device, Formula, Grid, Launch, NewAxis, Scalar, View, ViewMut, s,
+    };
 }
 
 /// Puts into this program the PTX that its build script made for the named device crate.

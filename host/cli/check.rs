@@ -46,6 +46,7 @@ const CASES: &[(&str, Case)] = &[
     }),
     ("5a 36 terms, written out", |device| series(device, |x| series36.map(x))),
     ("5b 36 terms, as a loop", |device| series(device, |x| series36_loop.map(x))),
+    ("5c 10,000 irregular terms, from text", crate::big::check),
 ];
 
 pub fn run(device: &Device) -> Result<()> {

@@ -1,7 +1,9 @@
 //! The `warpwise` command.
 
 mod bench;
+mod big;
 mod check;
+mod eval;
 mod npy;
 mod progress;
 
@@ -17,6 +19,7 @@ use warpwise::Device;
     after_help = "\
 Examples:
   warpwise check --device gpu
+  warpwise eval 'a*x + y' x=x.npy y=y.npy a=2 -o z.npy
   warpwise bench axpy
 
 `warpwise COMMAND --help` has more. A failure exits with 1, and wrong usage with 2."
@@ -35,6 +38,7 @@ enum Command {
     /// Run the five cases that fail on other GPU stacks, and check their results
     #[command(after_help = "Example:\n  warpwise check --device gpu")]
     Check,
+    Eval(eval::Options),
     Bench(bench::Options),
 }
 
@@ -60,6 +64,7 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     match arguments.command {
         Command::Check => check::run(&device),
+        Command::Eval(options) => eval::run(&device, options),
         Command::Bench(options) => bench::run(&device, options),
     }
 }

@@ -13,6 +13,8 @@ mod tuning;
 
 pub(crate) use buffer::{Buffer, TICKETS, Use};
 pub use cpu::CpuOptions;
+#[cfg(feature = "cuda")]
+pub(crate) use cuda::compiled::{Compiler, Piece};
 pub(crate) use queue::{Code, Geometry, Queue, Uses};
 pub use tuning::Tuning;
 
@@ -136,7 +138,7 @@ impl Device {
 }
 
 /// Nothing here leaves its data half-changed when it panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

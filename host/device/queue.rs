@@ -56,10 +56,10 @@ pub(crate) type Uses = SmallVec<[(Arc<Buffer>, Use); 4]>;
 /// One operation: any number of launches of one kernel, which fail or succeed together.
 pub(crate) struct Queue<'a> {
     code: &'a Code,
-    target: Target<'a>,
+    pub(super) target: Target<'a>,
 }
 
-enum Target<'a> {
+pub(super) enum Target<'a> {
     Cpu(&'a cpu::Cpu),
     #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     Gpu(cuda::Operation<'a>),

@@ -1,4 +1,5 @@
 //! The `warpwise` command, run as a user runs it.
 
 mod check;
+mod eval;
 mod support;

@@ -6,6 +6,7 @@ mod barriers;
 mod broadcast;
 mod contention;
 mod faults;
+mod formula;
 mod interop;
 mod maths;
 mod misuse;

@@ -3,6 +3,7 @@
 
 pub mod bench;
 pub mod cases;
+pub mod formula;
 pub mod ops;
 pub mod reduce;
 pub mod support;

@@ -3,6 +3,7 @@
 mod atomics;
 mod barriers;
 mod elementwise;
+mod formula;
 mod reduce;
 
 use crate::progress;
@@ -38,7 +39,7 @@ pub struct Bench<'a> {
 
 pub fn run(device: &Device, options: Options) -> Result<()> {
     let bench = Bench { device, options, ran: Cell::new(false) };
-    let groups = [elementwise::run, reduce::run, atomics::run, barriers::run];
+    let groups = [elementwise::run, reduce::run, formula::run, atomics::run, barriers::run];
     groups.iter().try_for_each(|group| group(&bench))?;
     ensure!(bench.ran.get(), "no workload's name starts with `{}`", bench.options.prefix);
     Ok(())

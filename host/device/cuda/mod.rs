@@ -1,7 +1,10 @@
 //! The GPU device. Only this module knows `cust` and the driver.
 
+mod assembler;
 mod card;
+pub(super) mod compiled;
 mod driver;
+mod exit;
 mod function;
 mod interop;
 mod journal;

@@ -3,6 +3,8 @@
 extern crate std;
 
 pub mod atomic;
+#[cfg(feature = "kernels")]
+pub mod lanes;
 pub mod math;
 pub mod runtime;
 pub mod sync;

@@ -13,6 +13,8 @@ mod checked;
 #[cfg(not(warpwise_checked))]
 #[path = "unchecked.rs"]
 mod checked;
+#[cfg(feature = "kernels")]
+pub mod lanes;
 pub mod math;
 mod panic;
 mod report;
