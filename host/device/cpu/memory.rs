@@ -26,6 +26,7 @@ impl Memory {
         let start = Layout::from_size_align(bytes, ALIGN).map(|it| unsafe { alloc_zeroed(it) });
         let start =
             start.ok().filter(|start| !start.is_null()).ok_or_else(|| free().unwrap_or(0))?;
+        prefer_huge_pages(start, bytes);
         self.held.fetch_add(bytes, Relaxed);
         Ok(start.expose_provenance())
     }
@@ -37,6 +38,17 @@ impl Memory {
         let start = std::ptr::with_exposed_provenance_mut(address);
         // SAFETY: the caller's promise.
         unsafe { dealloc(start, Layout::from_size_align_unchecked(bytes, ALIGN)) }
+    }
+}
+
+/// First touching a large array costs several times less in huge pages. NumPy asks for them too.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    if bytes >= 4 << 20 {
+        let gap = start.align_offset(4096);
+        // SAFETY: the range is this allocation's, and the advice changes none of its contents.
+        unsafe { libc::madvise(start.add(gap).cast(), bytes - gap, libc::MADV_HUGEPAGE) };
     }
 }
 
