@@ -1,7 +1,9 @@
 //! The `warpwise` command.
 
 mod bench;
+mod big;
 mod check;
+mod eval;
 mod histogram;
 mod npy;
 mod progress;
@@ -19,6 +21,7 @@ use warpwise::Device;
     after_help = "\
 Examples:
   warpwise check --device gpu
+  warpwise eval 'a*x + y' x=x.npy y=y.npy a=2 -o z.npy
   warpwise bench axpy
 
 `warpwise COMMAND --help` has more. A failure exits with 1, and wrong usage with 2."
@@ -37,6 +40,7 @@ enum Command {
     /// Run the five cases that fail on other GPU stacks, and check their results
     #[command(after_help = "Example:\n  warpwise check --device gpu")]
     Check,
+    Eval(eval::Options),
     Scatter(scatter::Options),
     Histogram(histogram::Options),
     Bench(bench::Options),
@@ -64,6 +68,7 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     match arguments.command {
         Command::Check => check::run(&device),
+        Command::Eval(options) => eval::run(&device, options),
         Command::Scatter(options) => scatter::run(&device, &options),
         Command::Histogram(options) => histogram::run(&device, &options),
         Command::Bench(options) => bench::run(&device, options),

@@ -1,5 +1,6 @@
 //! The `warpwise` command, run as a user runs it.
 
 mod check;
+mod eval;
 mod scatter;
 mod support;
