@@ -76,16 +76,8 @@ impl<T: crate::Scalar, const N: usize> Run<T, N> {
         (start < elements.len().saturating_sub(N - 1)) & aligned
     }
 
-    /// `elements` is an array's memory, not a thread's own.
-    #[inline(always)]
-    pub(crate) fn load(elements: &[T], start: usize) -> Self {
-        assert!(Self::fits(elements, start), "a run is out of place");
-        // SAFETY: it fits.
-        unsafe { Self::read(elements.as_ptr().add(start)) }
-    }
-
     /// # Safety
-    /// The run at `first` [fits](Self::fits) an array.
+    /// The run at `first` [fits](Self::fits) an array, which is not a thread's own memory.
     #[inline(always)]
     pub(crate) unsafe fn read(first: *const T) -> Self {
         let mut run = Self::zero();

@@ -2,5 +2,6 @@
 
 mod check;
 mod eval;
+mod npy;
 mod scatter;
 mod support;

@@ -1,4 +1,7 @@
 //! Misuse that must not compile, with its messages pinned. `TRYBUILD=overwrite` renews them.
+//!
+//! They run without `cuda`, which would have `trybuild` build all the PTX again.
+#![cfg(not(feature = "cuda"))]
 
 #[test]
 fn misuse_is_refused_with_a_clear_message() {

@@ -40,7 +40,8 @@ pub struct Bench<'a> {
 
 pub fn run(device: &Device, options: Options) -> Result<()> {
     let bench = Bench { device, options, ran: Cell::new(false) };
-    let groups = [elementwise::run, reduce::run, scatter::run, formula::run, atomics::run, barriers::run];
+    let groups =
+        [elementwise::run, reduce::run, scatter::run, formula::run, atomics::run, barriers::run];
     groups.iter().try_for_each(|group| group(&bench))?;
     ensure!(bench.ran.get(), "no workload's name starts with `{}`", bench.options.prefix);
     Ok(())

@@ -47,7 +47,12 @@ unsafe extern "C" {
     pub fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: usize, bytes: usize, stream: Handle) -> i32;
     pub fn cuMemHostAlloc(host: *mut *mut u32, bytes: usize, flags: u32) -> i32;
     pub fn cuMemFreeHost(host: *mut u32) -> i32;
-    pub fn cuPointerGetAttribute(value: *mut i32, attribute: i32, address: usize) -> i32;
+    fn cuPointerGetAttributes(
+        count: u32,
+        keys: *const i32,
+        values: *mut *mut i32,
+        at: usize,
+    ) -> i32;
 
     pub fn cuModuleLoadDataEx(
         module: *mut Handle,
@@ -103,6 +108,16 @@ macro_rules! call {
     };
 }
 pub(super) use call;
+
+/// The ordinal of the GPU whose memory, or pinned host memory, is at `address`.
+pub fn owner(address: usize) -> Option<i32> {
+    // From `CUpointer_attribute`: the memory's type, which is 0 if unknown, and its device.
+    let (keys, mut kind, mut ordinal) = ([2, 9], 0, 0);
+    let mut values = [&raw mut kind, &raw mut ordinal];
+    // SAFETY: the pointers are to locals, one for each key.
+    unsafe { cuPointerGetAttributes(2, keys.as_ptr(), values.as_mut_ptr(), address) };
+    (kind != 0).then_some(ordinal)
+}
 
 #[inline]
 pub fn check(function: &str, code: i32) -> Result<()> {

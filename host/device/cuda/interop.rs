@@ -2,7 +2,7 @@
 //! which the CUDA runtime, cuBLAS and NCCL use too.
 
 use super::Gpu;
-use super::driver::cuPointerGetAttribute;
+use super::driver::owner;
 use crate::array::Layout;
 use crate::device::{Backend, Buffer, Device};
 use crate::storage::{Storage, Writable};
@@ -95,10 +95,7 @@ impl Device {
             return Ok(ArrayBase::new(Buffer::new(self, 0)?, layout));
         }
         card.bind()?;
-        let (device_ordinal, mut owner) = (9, -1);
-        // SAFETY: the pointer is to a local. On failure `owner` stays as it is.
-        unsafe { cuPointerGetAttribute(&mut owner, device_ordinal, address) };
-        if owner != card.ordinal || !address.is_multiple_of(align_of::<T>()) {
+        if owner(address) != Some(card.ordinal) || !address.is_multiple_of(align_of::<T>()) {
             let name = std::any::type_name::<T>();
             return Err(Error::Invalid(format!("{pointer:#x} is no aligned `{name}` on {self}")));
         }

@@ -119,18 +119,13 @@ impl Gpu {
     pub fn upload(&self, address: usize, contents: &[u8]) -> Result<()> {
         self.card.bind()?;
         let (from, bytes) = (contents.as_ptr(), contents.len());
+        if bytes == 0 {
+            return Ok(());
+        }
         // SAFETY: the driver has copied ordinary host memory when the call returns. It reads pinned
         // memory later, so that is waited for.
-        unsafe {
-            if bytes > 0 {
-                call!(cuMemcpyHtoDAsync_v2(address, from, bytes, self.raw_stream()))?;
-            }
-            let (memory_type, mut kind) = (2, 0);
-            match driver::cuPointerGetAttribute(&mut kind, memory_type, from.addr()) {
-                0 => self.drain(),
-                _ => Ok(()),
-            }
-        }
+        unsafe { call!(cuMemcpyHtoDAsync_v2(address, from, bytes, self.raw_stream())) }?;
+        driver::owner(from.addr()).map_or(Ok(()), |_| self.drain())
     }
 
     /// # Safety
