@@ -22,7 +22,7 @@ use toolchain::Toolchain;
 
 /// The architectures that get PTX. A GPU runs the newest one that is not newer than itself.
 const ARCHITECTURES: [Architecture; 2] =
-    [Architecture { sm: 70, ptx: 63 }, Architecture { sm: 90, ptx: 83 }];
+    [Architecture { sm: 70, ptx: 63 }, Architecture { sm: 90, ptx: 84 }];
 
 #[derive(Clone, Copy)]
 struct Architecture {
