@@ -7,7 +7,7 @@ checkout=$PWD
 scratch="$(mktemp -d)/with spaces"
 trap 'rm -rf "$(dirname "$scratch")"' EXIT
 mkdir "$scratch"
-git clone --quiet "$checkout" "$scratch/repo"
+git clone --quiet --no-hardlinks "$checkout" "$scratch/repo"
 
 export CARGO_TARGET_DIR="$scratch/target dir" CARGO_PROFILE_DEV_DEBUG=false
 # These flags mean nothing to a GPU, so a leak into the device build fails it.

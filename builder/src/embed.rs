@@ -33,7 +33,7 @@ impl Module {
         let (mut data, mut rows) = (Vec::new(), Vec::new());
         let mut add = |bytes: &[u8]| -> Range<usize> {
             let start = data.len();
-            data.extend(miniz_oxide::deflate::compress_to_vec(bytes, 3));
+            data.extend(miniz_oxide::deflate::compress_to_vec(bytes, 7));
             start..data.len()
         };
         for entry in &entries {

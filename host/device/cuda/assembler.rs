@@ -9,7 +9,7 @@ use super::exit;
 use libloading::Library;
 use std::ffi::{CString, c_char};
 use std::ptr::null_mut;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 type Cancelled = extern "C" fn(Handle, Handle) -> i32;
 
@@ -40,6 +40,14 @@ static INTERFACE: LazyLock<Option<Interface>> = LazyLock::new(|| {
         })
     }
 });
+
+/// Has the library register its exit handlers, which it does when loaded and at its first compile.
+/// That must come before [`exit::hold_off`] registers ours, so that ours runs first.
+pub fn warm_up(sm: u32) {
+    static ONCE: Once = Once::new();
+    const EMPTY: &str = ".version 6.3\n.target sm_70\n.address_size 64\n.entry empty() { ret; }";
+    ONCE.call_once(|| _ = assemble(EMPTY, sm));
+}
 
 extern "C" fn is_cancelled(_: Handle, _: Handle) -> i32 {
     exit::has_begun().into()

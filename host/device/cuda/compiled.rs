@@ -1,6 +1,6 @@
 //! Kernels from PTX that is written at run time.
 
-use super::assembler::assemble;
+use super::assembler::{assemble, warm_up};
 use super::card::Card;
 use super::function::Function;
 use super::{Gpu, Operation, exit};
@@ -21,6 +21,11 @@ pub(crate) struct Piece(ManuallyDrop<Function>);
 impl Compiler {
     pub fn sm(self) -> u32 {
         self.0.sm
+    }
+
+    /// Call it before handing work to a thread that the process will not wait for.
+    pub fn prepare(self) {
+        warm_up(self.0.sm);
     }
 
     pub fn compile(self, entry: &str, ptx: String) -> Result<Piece> {

@@ -60,8 +60,8 @@ type Key = (Compiler, Target);
 struct Variant {
     started: OnceLock<()>,
     outcome: OnceLock<Result<Arc<Compiled>>>,
-    /// Whether it beat the tape, by the number of elements as a power of 8.
-    verdicts: Mutex<HashMap<u32, bool>>,
+    /// Whether it beat the tape, and the calls so far, by the number of elements as a power of 8.
+    verdicts: Mutex<HashMap<u32, (bool, u64)>>,
 }
 
 /// A schedule's code for each GPU, precision and kind of ports that it has met.
@@ -99,12 +99,13 @@ impl Variants {
         // If compiling failed, the tape still gives the result.
         let Some(Ok(compiled)) = variant.outcome.get() else { return Ok(None) };
         let (size, mut verdicts) = (batch.frame.count.min(TRIAL).ilog(8), lock(&variant.verdicts));
-        let wins = match verdicts.get(&size) {
-            Some(wins) => *wins,
-            // The margin is for noise, as the tape almost never wins.
-            None => time(batch, &|it| compiled.run(it))? <= time(batch, interpret)?.mul_f64(1.25),
-        };
-        verdicts.insert(size, wins);
+        let (wins, calls) = verdicts.entry(size).or_default();
+        *calls += 1;
+        // The tape almost never wins but through other work on the GPU. So it must win clearly, and
+        // again after ever longer runs.
+        if !*wins && calls.is_power_of_two() {
+            *wins = time(batch, &|it| compiled.run(it))? <= time(batch, interpret)?.mul_f64(1.25);
+        }
         Ok(wins.then(|| compiled.clone()))
     }
 }
@@ -115,6 +116,7 @@ fn start(schedule: Arc<Schedule>, key: Key, variant: &Arc<Variant>) {
         _ = variant.outcome.set(Err(Error::Invalid(why.into())));
         return;
     };
+    key.0.prepare();
     let wanted = Arc::downgrade(variant);
     pool.spawn(move || {
         let outcome = Compiled::new(&schedule, &key, &wanted).map(Arc::new);
