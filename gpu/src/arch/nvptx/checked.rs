@@ -45,8 +45,9 @@ global_asm!(".shared .align 16 .b8 warpwise_checks[{}];", const size_of::<State>
 
 #[inline(always)]
 fn state() -> &'static State {
+    let start = shared_symbol!("warpwise_checks");
     // SAFETY: the variable is as large as `State`, which holds only shared cells.
-    unsafe { &*shared_symbol!("warpwise_checks").cast() }
+    unsafe { &*start.cast() }
 }
 
 #[inline(always)]

@@ -71,6 +71,7 @@ unsafe fn render(mut message: Message, mut at: *const u8, values: *const Argumen
 /// # Safety
 /// `argument` is a placeholder's, so its formatter tells the type of its value.
 #[inline(always)]
+#[allow(clippy::unnecessary_cast)]
 unsafe fn value(message: Message, argument: &Argument) -> Message {
     let (mut kind, mut bits) = (0, 0);
     macro_rules! numbers {

@@ -1,6 +1,6 @@
 //! Scatter, gather and histograms.
 //!
-//! Each scatter and histogram is one loop, [`engine::run`], with three parts plugged in: the cell
+//! Each scatter and histogram is one loop, `engine::run`, with three parts plugged in: the cell
 //! of each element (`keys`, `bins`), its value (`values`, `exact`), and how values meet (`combine`).
 
 pub mod bench;
