@@ -1,7 +1,7 @@
 //! GPU kernels in Rust whose atomics, barriers and broadcasts do what they say.
 //!
 //! This is the host half: devices, arrays and launches. Kernels are written against
-//! [`warpwise_gpu`](gpu), and the same source runs on a GPU and on the CPU device.
+//! [`warpwise_gpu`], and the same source runs on a GPU and on the CPU device.
 //!
 //! ```
 //! use warpwise::{ops, prelude::*};
