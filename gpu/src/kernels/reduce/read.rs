@@ -34,7 +34,8 @@ impl<T: Scalar, F: Fold<T>, const L: usize> Reader<'_, T, F, L> {
         let span = (count as i64 - 1).checked_mul(step.input);
         let end = span.and_then(|span| span.checked_add(start.input)).unwrap_or(-1);
         let fits = |at: i64| Run::<T, N>::fits(self.input, at as usize);
-        let aligned = (step.input as usize * size_of::<T>()).is_multiple_of(Run::<T, N>::ALIGN);
+        let step_bytes = (step.input as usize).wrapping_mul(size_of::<T>());
+        let aligned = step_bytes.is_multiple_of(Run::<T, N>::ALIGN);
         assert!(fits(start.input) & fits(end) & aligned, "a line is out of place");
 
         let (at, hop) = (start.plus(self.first.into(), step), Step::default().plus(stride, step));
