@@ -77,10 +77,15 @@ impl<T: crate::Scalar, const N: usize> Run<T, N> {
     }
 
     /// # Safety
-    /// The run at `first` [fits](Self::fits) an array, which is not a thread's own memory.
+    /// The run at `first` [fits](Self::fits) an array, which nothing writes during the launch.
     #[inline(always)]
     pub(crate) unsafe fn read(first: *const T) -> Self {
         let mut run = Self::zero();
+        if const { N * size_of::<T>() == 16 } {
+            // SAFETY: the caller's promise.
+            run.0[0] = Packed(unsafe { arch::stream::load_vector(first.cast()) });
+            return run;
+        }
         for part in 0..N / Self::LANES {
             // SAFETY: the caller's promise.
             run.0[part] =

@@ -31,9 +31,9 @@ impl Tuning {
         // 1% faster for `x*col+row` than groups half an array apart.
         group_gap: 256,
         // Exactly what is resident: a part-filled second wave cost 16%.
-        reduce_blocks: [4, 3],
-        // 8, 16 and 32 were within 1%.
-        reduce_width: 32,
+        reduce_blocks: [4, 2],
+        // 32 was up to 3% slower for columns of odd length, and 256 was 2% slower for even.
+        reduce_width: 64,
         // Rows of 16,384 were 1% slower at 16.
         reduce_loads: 32,
         scatter: crate::scatter::Tuning::GPU,

@@ -160,3 +160,9 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
 pub fn pinned(value: u32) -> u32 {
     value
 }
+
+#[cfg(feature = "kernels")]
+#[inline(always)]
+pub fn opaque(value: i64) -> i64 {
+    value
+}

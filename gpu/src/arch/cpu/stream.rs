@@ -13,6 +13,14 @@ pub unsafe fn load_once<T: Element>(address: *const T) -> u64 {
     to_bits(unsafe { address.read() }) as u64
 }
 
+/// # Safety
+/// `address` points to 16 aligned bytes that nothing writes during the launch.
+#[inline(always)]
+pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
+    // SAFETY: the caller's promise.
+    unsafe { super::load_packed(address, 16) }
+}
+
 /// Calls `f` with `0..N`. Hiding the count keeps the loop rolled, and the build short.
 #[inline]
 pub fn unrolled<const N: usize>(mut f: impl FnMut(usize)) {

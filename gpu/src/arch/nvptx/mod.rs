@@ -249,3 +249,13 @@ pub fn pinned(mut value: u32) -> u32 {
     unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
     value
 }
+
+/// `value`, but LLVM cannot see how it was worked out. In an unrolled loop it would otherwise turn
+/// a running sum into one offset for each step, and keep them all in registers.
+#[cfg(feature = "kernels")]
+#[inline(always)]
+pub fn opaque(mut value: i64) -> i64 {
+    // SAFETY: it does nothing.
+    unsafe { asm!("// {}", inout(reg64) value, options(pure, nomem, nostack)) };
+    value
+}

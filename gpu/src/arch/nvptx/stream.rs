@@ -1,6 +1,7 @@
 //! Loops over data that is read once.
 //!
-//! Instruction relied on: `ld.global.cs`, whose lines are the first that the caches evict.
+//! Instructions relied on: `ld.global.cs`, whose lines are the first that the caches evict, and
+//! `ld.global.nc.L1::no_allocate`, whose lines take no room in the nearest cache.
 
 use core::arch::asm;
 
@@ -27,6 +28,20 @@ pub unsafe fn load_once<T>(address: *const T) -> u64 {
         4 => load!(".b32", reg32, u32),
         _ => load!(".b64", reg64, u64),
     }
+}
+
+/// # Safety
+/// `address` points to 16 aligned bytes of global memory that nothing writes during the launch.
+#[inline(always)]
+pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
+    let (a, b, c, d);
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("ld.global.nc.L1::no_allocate.v4.b32 {{{}, {}, {}, {}}}, [{}];", out(reg32) a,
+            out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) address,
+            options(readonly, nostack));
+    }
+    [a, b, c, d]
 }
 
 /// Calls `f` with `0..N` in straight-line code, which keeps the arrays that it indexes in registers.

@@ -5,6 +5,9 @@ use super::fold::{Fold, Partial};
 use crate::prelude::*;
 use crate::unroll::unroll;
 
+/// The partials that a thread of the last block reads at a time.
+const GATHERED: usize = 4;
+
 /// Where a thread stands among those that share its line.
 #[derive(Clone, Copy)]
 pub struct Seat {
@@ -79,8 +82,16 @@ pub fn combine<T, F: Fold<T>, const L: usize>(
         let mut row = y;
         (gathering, partials) = (true, [fold.identity(); L]);
         while row < seat.rows {
-            unroll!(lane < L => partials[lane] = fold.merge(partials[lane], slot(row, lane).get()));
-            row += seat.depth();
+            // Every other block has ended, so nothing else hides the wait for these loads.
+            let mut left = [fold.identity(); GATHERED];
+            unroll!(i < GATHERED => {
+                let row = row + (i / L) as u32 * seat.depth();
+                if row < seat.rows {
+                    left[i] = slot(row, i % L).get();
+                }
+            });
+            unroll!(i < GATHERED => partials[i % L] = fold.merge(partials[i % L], left[i]));
+            row += (GATHERED / L) as u32 * seat.depth();
         }
     }
 }

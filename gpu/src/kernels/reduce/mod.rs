@@ -125,14 +125,15 @@ fn reduce<T: Scalar, F: Fold<T>, const L: usize>(
     }
 }
 
-/// Each is two kernels, because a partial for each lane takes many more registers.
+/// Each is two kernels, because a partial for each lane takes many more registers. The blocks for
+/// each multiprocessor are as many as fit without spilling, which costs more than they gain.
 macro_rules! reductions {
     ($($name:ident($option:ident: $type:ty) -> $output:ty = $fold:expr;)*) => {$(
         pub mod $name {
             use super::*;
 
             reductions!(@ along, 1, 4, $option: $type, $output, $fold);
-            reductions!(@ across, LANES, 3, $option: $type, $output, $fold);
+            reductions!(@ across, LANES, 2, $option: $type, $output, $fold);
         }
     )*};
     (@ $name:ident, $lanes:tt, $blocks:literal, $option:ident: $type:ty, $output:ty, $fold:expr) => {

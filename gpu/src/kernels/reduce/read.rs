@@ -3,6 +3,7 @@
 use super::fold::{Fold, Partial};
 use super::{LANES, Plan, Step};
 use crate::Scalar;
+use crate::arch::opaque;
 use crate::packed::Run;
 use crate::unroll::unroll;
 
@@ -39,19 +40,20 @@ impl<T: Scalar, F: Fold<T>, const L: usize> Reader<'_, T, F, L> {
         assert!(fits(start.input) & fits(end) & aligned, "a line is out of place");
 
         let (at, hop) = (start.plus(self.first.into(), step), Step::default().plus(stride, step));
-        let (mut next, mut index) =
-            (self.input.as_ptr().wrapping_offset(at.input as isize), at.index);
-        // SAFETY: each unit lies between the two ends, a whole number of aligned steps along.
-        let mut load = || unsafe {
-            let run = Run::<T, N>::read(next);
-            next = next.wrapping_offset(hop.input as isize);
+        let mut next = self.input.as_ptr().wrapping_offset(at.input as isize).expose_provenance();
+        let hop_bytes = (hop.input as usize).wrapping_mul(size_of::<T>());
+        let mut load = || {
+            // SAFETY: each unit lies between the two ends, a whole number of aligned steps along.
+            let run = unsafe { Run::<T, N>::read(core::ptr::with_exposed_provenance(next)) };
+            next = opaque(next.wrapping_add(hop_bytes) as i64) as usize;
             run
         };
+        let mut index = at.index;
         while DEPTH > 1 && left > (DEPTH as i64 - 1) * stride {
             let mut runs = [Run::zero(); DEPTH];
             unroll!(i < DEPTH => runs[i] = load());
-            unroll!(i < DEPTH => self.add(runs[i], index + i as i64 * hop.index, lane_index));
-            (left, index) = (left - DEPTH as i64 * stride, index + DEPTH as i64 * hop.index);
+            unroll!(i < DEPTH => self.add(runs[i], &mut index, hop.index, lane_index));
+            left -= DEPTH as i64 * stride;
         }
         while left > 0 {
             let (mut runs, few) = ([Run::zero(); 4], if DEPTH == 1 { 1 } else { 4 });
@@ -60,18 +62,19 @@ impl<T: Scalar, F: Fold<T>, const L: usize> Reader<'_, T, F, L> {
                 runs[i] = load();
             });
             unroll!(i < 4 => if wanted(i) {
-                self.add(runs[i], index + i as i64 * hop.index, lane_index);
+                self.add(runs[i], &mut index, hop.index, lane_index);
             });
-            (left, index) = (left - few as i64 * stride, index + few as i64 * hop.index);
+            left -= few as i64 * stride;
         }
     }
 
     #[inline(always)]
-    fn add<const N: usize>(&mut self, run: Run<T, N>, index: i64, lane_index: i64) {
+    fn add<const N: usize>(&mut self, run: Run<T, N>, index: &mut i64, hop: i64, lane_index: i64) {
         unroll!(lane < N => {
-            let lifted = self.fold.lift(run.get(lane), (index + lane as i64 * lane_index) as u64);
+            let lifted = self.fold.lift(run.get(lane), (*index + lane as i64 * lane_index) as u64);
             self.partials[lane % L] = self.fold.merge(self.partials[lane % L], lifted);
         });
+        *index = opaque(*index + hop);
     }
 
     #[inline(always)]
@@ -90,7 +93,7 @@ impl<T: Scalar, F: Fold<T>, const L: usize> Reader<'_, T, F, L> {
     #[inline(always)]
     fn along<const N: usize, const DEPTH: usize>(&mut self, plan: &Plan, start: Step) {
         if plan.vectors == 0 {
-            return self.read::<1, 16>(start, plan.along, 0, plan.len);
+            return self.read::<1, 8>(start, plan.along, 0, plan.len);
         }
         let along = Step { input: 1, ..plan.along };
         let address = self.input.as_ptr().wrapping_offset(start.input as isize).addr();
