@@ -11,6 +11,7 @@
 
 mod compile;
 mod embed;
+mod entry;
 mod ptx;
 mod sysroot;
 mod toolchain;

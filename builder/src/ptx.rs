@@ -1,6 +1,7 @@
 //! Cutting a module of PTX into one small module for each kernel, so that the driver compiles only
 //! the kernels that are launched.
 
+use crate::entry::{finish, marker};
 use crate::{Error, Result};
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
@@ -31,7 +32,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(separates).filter(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'))
 }
 
-fn code(line: &str) -> &str {
+pub fn code(line: &str) -> &str {
     line.split("//").next().unwrap_or_default().trim()
 }
 
@@ -146,37 +147,6 @@ impl<'a> Ptx<'a> {
     }
 }
 
-/// What the attribute macro wrote into the entry.
-fn marker(entry: &str) -> &str {
-    entry.split_once("// warpwise:").and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
-}
-
-/// Adds an entry's directives, drops its comments, and marks plain loads and stores as global.
-///
-/// LLVM leaves those generic, so `ptxas` would have to order them against shared memory. They can
-/// be nothing but global unless the entry makes a generic pointer to some other memory.
-fn finish(entry: &str) -> String {
-    let all_global = entry.match_indices("cvta.").all(|(at, _)| {
-        entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
-    });
-    let mut directives = Some(marker(entry).trim_end_matches(" precompile"));
-    let mut text = String::with_capacity(entry.len());
-    for line in entry.lines().filter(|line| !code(line).is_empty()) {
-        if line == "{" {
-            text.extend(directives.take().filter(|d| !d.is_empty()).map(|d| format!("{d}\n")));
-        }
-        let is_type = |rest: &str| matches!(rest.as_bytes(), [_, b'0'..=b'9', ..]);
-        match line.split_once('.') {
-            Some((op @ ("\tld" | "\tst"), rest)) if all_global && is_type(rest) => {
-                text.extend([op, ".global.", rest]);
-            }
-            _ => text += line,
-        }
-        text.push('\n');
-    }
-    text
-}
-
 #[cfg(test)]
 mod tests {
     use super::Ptx;
@@ -202,16 +172,13 @@ mod tests {
 )
 {
 \t// warpwise: .maxntid 64 precompile
-\tld.v4.b32 {%r1, %r2, %r3, %r4}, [%rd1];
-\tld.param.b32 %r1, [first_param_0];
 \t{ // callseq 0
 \tcall.uni helper, ();
 \t}
 }
 .visible .entry second()
 {
-\tcvta.local.u64 %SP, %SPL;
-\tst.b32 [%rd1], 1;
+\tret;
 }
 .visible .entry third()
 {
@@ -230,14 +197,6 @@ mod tests {
         }
         assert!(first.contains(")\n .maxntid 64\n{"));
         assert!(!first.contains("second") && !first.contains("func_retval0"));
-    }
-
-    #[test]
-    fn accesses_become_global_only_if_they_can_be_nothing_else() {
-        let ptx = Ptx::parse(MODULE);
-        let first = ptx.extract(&["first"]).unwrap();
-        assert!(first.contains("ld.global.v4.b32") && first.contains("ld.param.b32"));
-        assert!(ptx.extract(&["second"]).unwrap().contains("\tst.b32"));
     }
 
     #[test]

@@ -8,7 +8,8 @@ use crate::fault::{Record, Report};
 use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
 
-// The panic handler has no parameters, so each thread leaves the launch's `Report` here.
+// The panic handler has no parameters, so each thread leaves the launch's `Report` here. The
+// builder moves that store to just before the kernel's calls, where it can.
 global_asm!(".shared .align 16 .b8 warpwise_report[16];");
 
 #[inline(always)]
