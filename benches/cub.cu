@@ -50,8 +50,10 @@ int main() {
     };
     blocks("block reduce", "cub", block_sums<true>);
     blocks("block reduce_to_first", "cub", block_sums<false>);
-    blocks("block scan", "cub_raking", block_scans<cub::BLOCK_SCAN_RAKING>);
-    blocks("block scan", "cub_warp_scans", block_scans<cub::BLOCK_SCAN_WARP_SCANS>);
+    for (const char *name : {"block scan", "block scan, indexed"}) {
+        blocks(name, "cub_raking", block_scans<cub::BLOCK_SCAN_RAKING>);
+        blocks(name, "cub_warp_scans", block_scans<cub::BLOCK_SCAN_WARP_SCANS>);
+    }
 
     report("axpy 2^28", "cub", [&] {
         check(cub::DeviceTransform::Transform(cuda::std::make_tuple(x, y), z, len, Axpy()));

@@ -19,13 +19,15 @@ use core::marker::PhantomData;
 pub struct Thread {
     /// Carried here, so that a size known at compile time reaches the collectives.
     pub(crate) block_size: u32,
+    pub(crate) is_size_fixed: bool,
     not_send: PhantomData<*const ()>,
 }
 
 impl Thread {
     #[inline(always)]
     pub(crate) fn current(block_size: Option<u32>) -> Self {
-        Self { block_size: block_size.unwrap_or(arch::block_size()), not_send: PhantomData }
+        let (is_size_fixed, not_send) = (block_size.is_some(), PhantomData);
+        Self { block_size: block_size.unwrap_or(arch::block_size()), is_size_fixed, not_send }
     }
 
     /// This thread's index in the whole grid.

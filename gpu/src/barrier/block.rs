@@ -1,38 +1,9 @@
 //! Barriers and collectives of a block.
 
 use super::Meeting;
-use crate::unroll::unroll;
-use crate::{Element, SharedCell, Thread, Warp, arch};
-
-const LARGEST_VALUE: usize = 64;
-
-/// Up to here one thread combines the warps: its loads overlap, where shuffles wait for each other.
-const FEW_WARPS: usize = 8;
-
-/// The shared memory of a kernel that uses a block reduce, scan or broadcast.
-pub const SCRATCH_BYTES: usize = 2 * Warp::LANES * LARGEST_VALUE;
-
-/// A cell for each warp, twice. Every collective writes `before` ahead of its first barrier and
-/// `between` ahead of its second, so one may follow another with no third.
-struct Scratch<'a, T> {
-    before: &'a [SharedCell<T>; Warp::LANES],
-    between: &'a [SharedCell<T>; Warp::LANES],
-}
-
-impl<T: Element> Scratch<'_, T> {
-    #[inline(always)]
-    fn get() -> Self {
-        const {
-            assert!(
-                size_of::<T>() <= LARGEST_VALUE && align_of::<T>() <= 16,
-                "a block collective takes values of at most 64 bytes, aligned to at most 16"
-            );
-        }
-        let half = |i: usize| arch::scratch().wrapping_add(i * SCRATCH_BYTES / 2).cast();
-        // SAFETY: each half is shared memory that fits the cells, and only collectives use it.
-        unsafe { Self { before: &*half(0), between: &*half(1) } }
-    }
-}
+use super::rake::Rake;
+use super::scratch::Scratch;
+use crate::{Element, Thread, Warp, arch};
 
 /// The threads that share memory and can wait for one another: 1 to 1,024 of them.
 ///
@@ -139,19 +110,19 @@ impl Block {
     #[inline(always)]
     #[track_caller]
     fn gather<T: Element>(self, at: Meeting, value: T, op: &impl Fn(T, T) -> T) -> Option<T> {
+        if let Some(rake) = Rake::new(self.0) {
+            return rake.gather(at, value, op);
+        }
         let (warp, scratch) = (self.0.warp(), Scratch::get());
-        let part = warp.reduce_first::<false, T>(at, value, warp.size(), op);
+        let part = warp.reduce_first(at, value, warp.size(), op);
         if self.0.lane() == 0 {
             scratch.before[warp.index() % Warp::LANES].set(part);
         }
         arch::sync::block(at);
-        if self.warps() <= FEW_WARPS {
-            return (self.0.in_block() == 0).then(|| self.scan_few(&scratch, op, |_, _| {}));
-        }
         if warp.index() != 0 {
             return None;
         }
-        let total = warp.reduce_first::<true, T>(at, self.part(&scratch), self.warps(), op);
+        let total = warp.reduce_first(at, self.part(&scratch), self.warps(), op);
         (self.0.lane() == 0).then_some(total)
     }
 
@@ -159,7 +130,10 @@ impl Block {
     #[inline(always)]
     #[track_caller]
     pub fn inclusive_scan<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let in_warp = self.0.warp().scan_first::<false, T>(Meeting::Scan, value, Warp::LANES, &op);
+        if let Some(rake) = Rake::new(self.0) {
+            return rake.inclusive_scan(value, &op);
+        }
+        let in_warp = self.0.warp().scan_first(Meeting::Scan, value, Warp::LANES, &op);
         match self.earlier_warps(in_warp, &op) {
             Some(earlier) => op(earlier, in_warp),
             None => in_warp,
@@ -170,9 +144,12 @@ impl Block {
     #[inline(always)]
     #[track_caller]
     pub fn exclusive_scan<T: Element>(self, value: T, initial: T, op: impl Fn(T, T) -> T) -> T {
+        if let Some(rake) = Rake::new(self.0) {
+            return rake.exclusive_scan(value, initial, &op);
+        }
         let warp = self.0.warp();
-        let in_warp = warp.scan_first::<false, T>(Meeting::Scan, value, Warp::LANES, &op);
-        let before = warp.previous(Meeting::Scan, in_warp);
+        let in_warp = warp.scan_first(Meeting::Scan, value, Warp::LANES, &op);
+        let before = warp.earlier(Meeting::Scan, in_warp, 1);
         let start = self.earlier_warps(in_warp, &op).map_or(initial, |all| op(initial, all));
         if self.0.lane() == 0 { start } else { op(start, before) }
     }
@@ -186,12 +163,8 @@ impl Block {
             scratch.before[warp.index() % Warp::LANES].set(in_warp);
         }
         arch::sync::block(at);
-        if self.warps() <= FEW_WARPS {
-            if self.0.in_block() == 0 {
-                self.scan_few(&scratch, op, |warp, so_far| scratch.between[warp].set(so_far));
-            }
-        } else if warp.index() == 0 {
-            let so_far = warp.scan_first::<true, T>(at, self.part(&scratch), self.warps(), op);
+        if warp.index() == 0 {
+            let so_far = warp.scan_first(at, self.part(&scratch), self.warps(), op);
             scratch.between[self.0.lane()].set(so_far);
         }
         arch::sync::block(at);
@@ -199,28 +172,6 @@ impl Block {
             0 => None,
             index => Some(scratch.between[(index - 1) % Warp::LANES].get()),
         }
-    }
-
-    /// Combines what the warps left, showing `each` the result up to every warp.
-    #[inline(always)]
-    fn scan_few<T: Element>(
-        self,
-        scratch: &Scratch<T>,
-        op: &impl Fn(T, T) -> T,
-        each: impl Fn(usize, T),
-    ) -> T {
-        let mut parts = [T::zeroed(); FEW_WARPS];
-        unroll!(i < FEW_WARPS => if i < self.warps() {
-            parts[i] = scratch.before[i].get();
-        });
-        let mut total = parts[0];
-        unroll!(i < FEW_WARPS => if i < self.warps() {
-            if i > 0 {
-                total = op(total, parts[i]);
-            }
-            each(i, total);
-        });
-        total
     }
 
     #[inline(always)]

@@ -2,10 +2,14 @@
 
 mod block;
 mod grid;
+mod rake;
+mod scratch;
+mod slots;
 mod warp;
 
-pub use block::{Block, SCRATCH_BYTES};
+pub use block::Block;
 pub use grid::Cooperative;
+pub use scratch::SCRATCH_BYTES;
 pub use warp::Warp;
 
 macro_rules! meetings {

@@ -163,7 +163,7 @@ impl Warp {
     #[inline(always)]
     #[track_caller]
     pub fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let total = self.reduce_first::<false, T>(Meeting::WarpReduce, value, self.size(), &op);
+        let total = self.reduce_first(Meeting::WarpReduce, value, self.size(), &op);
         self.exchange(Meeting::WarpReduce, Shuffle::Index, total, 0, Self::LANES).0
     }
 
@@ -171,28 +171,28 @@ impl Warp {
     #[inline(always)]
     #[track_caller]
     pub fn inclusive_scan<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        self.scan_first::<false, T>(Meeting::WarpScan, value, Self::LANES, &op)
+        self.scan_first(Meeting::WarpScan, value, Self::LANES, &op)
     }
 
     /// Combines `initial` and the values of lanes `0..lane`. `op` must be associative.
     #[inline(always)]
     #[track_caller]
     pub fn exclusive_scan<T: Element>(self, value: T, initial: T, op: impl Fn(T, T) -> T) -> T {
-        let before = self.previous(Meeting::WarpScan, self.inclusive_scan(value, &op));
+        let before = self.earlier(Meeting::WarpScan, self.inclusive_scan(value, &op), 1);
         if self.0.lane() == 0 { initial } else { op(initial, before) }
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn previous<T: Element>(self, at: Meeting, value: T) -> T {
-        self.exchange(at, Shuffle::Up, value, 1, Self::LANES).0
+    pub(super) fn earlier<T: Element>(self, at: Meeting, value: T, by: usize) -> T {
+        self.exchange(at, Shuffle::Up, value, by, Self::LANES).0
     }
 
-    /// Leaves in lane 0 the combination of the first `lanes` values. If they are often `FEW`, a
-    /// test before each step pays.
+    /// Leaves in lane 0 the combination of the first `lanes` values. A needless step costs less
+    /// than a test at run time, so it is left out only where the block's size is fixed.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn reduce_first<const FEW: bool, T: Element>(
+    pub(super) fn reduce_first<T: Element>(
         self,
         at: Meeting,
         mut value: T,
@@ -200,7 +200,7 @@ impl Warp {
         op: &impl Fn(T, T) -> T,
     ) -> T {
         unroll!(step < 5 => {
-            if FEW && 1 << step >= lanes {
+            if self.0.is_size_fixed && 1 << step >= lanes {
                 return value;
             }
             if let (other, true) = self.exchange(at, Shuffle::Down, value, 1 << step, lanes) {
@@ -213,7 +213,7 @@ impl Warp {
     /// An inclusive scan of the first `lanes` values.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn scan_first<const FEW: bool, T: Element>(
+    pub(super) fn scan_first<T: Element>(
         self,
         at: Meeting,
         mut value: T,
@@ -221,7 +221,7 @@ impl Warp {
         op: &impl Fn(T, T) -> T,
     ) -> T {
         unroll!(step < 5 => {
-            if FEW && 1 << step >= lanes {
+            if self.0.is_size_fixed && 1 << step >= lanes {
                 return value;
             }
             let (other, exists) = self.exchange(at, Shuffle::Up, value, 1 << step, Self::LANES);

@@ -58,11 +58,13 @@ macro_rules! collectives {
     ($($name:ident: $method:ident $(.$then:ident())?;)*) => {$(
         #[kernel(threads = 256)]
         pub fn $name(thread: Thread, rounds: u32, x: &[f32], out: &[Cell<f32>]) {
-            let (mine, mut total) = (x[thread.index()], 0.0);
+            let (mine, mut total) = (x.get(thread.index()).copied().unwrap_or(0.0), 0.0);
             for round in 0..rounds {
                 total += thread.block().$method(mine + round as f32, |a, b| a + b)$(.$then())?;
             }
-            out[thread.index()].set(total);
+            if let Some(out) = out.get(thread.index()) {
+                out.set(total);
+            }
         }
     )*};
 }
@@ -71,6 +73,16 @@ collectives! {
     block_sums: reduce;
     block_sums_to_first: reduce_to_first.unwrap_or_default();
     block_scans: inclusive_scan;
+}
+
+/// `block_scans`, but an index beyond the arrays panics. This shows what that costs.
+#[kernel(threads = 256)]
+pub fn indexed_scans(thread: Thread, rounds: u32, x: &[f32], out: &[Cell<f32>]) {
+    let (mine, mut total) = (x[thread.index()], 0.0);
+    for round in 0..rounds {
+        total += thread.block().inclusive_scan(mine + round as f32, |a, b| a + b);
+    }
+    out[thread.index()].set(total);
 }
 
 /// Turns each block's values round twice, with a barrier for each turn.

@@ -2,7 +2,9 @@
 
 use super::{Bench, random_at, verify};
 use anyhow::Result;
-use warpwise::gpu::kernels::bench::{block_scans, block_sums, block_sums_to_first, two_barriers};
+use warpwise::gpu::kernels::bench::{
+    block_scans, block_sums, block_sums_to_first, indexed_scans, two_barriers,
+};
 use warpwise::prelude::*;
 
 const THREADS: usize = 256;
@@ -21,6 +23,9 @@ pub fn run(bench: &Bench) -> Result<()> {
         })?;
         bench.row(&format!("block scan {label}"), || {
             collective(bench, len, rounds, |grid, it| block_scans.launch(grid, it), |me| me + 1)
+        })?;
+        bench.row(&format!("block scan, indexed {label}"), || {
+            collective(bench, len, rounds, |grid, it| indexed_scans.launch(grid, it), |me| me + 1)
         })?;
     }
     bench.row("two barriers 2^20", || {

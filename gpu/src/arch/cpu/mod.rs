@@ -115,6 +115,9 @@ pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
     unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.store(to_bits(word));
 }
 
+// The threads of a block take turns on one core, so plain copies serve for its scratch too.
+pub use {load_packed as load_scratch, store_packed as store_scratch};
+
 /// # Safety
 /// `address` points to `bytes` readable bytes, at most 16, aligned to their number.
 #[inline(always)]

@@ -204,6 +204,25 @@ pub unsafe fn store_packed(address: *mut u8, bytes: usize, words: [u32; 4]) {
     unsafe { store!("st.global", reg64, address, bytes, words) }
 }
 
+/// Unlike [`read`], this is a plain load: barriers alone order the scratch. A loop with a relaxed
+/// one might be a spin, so `ptxas` has it yield on every turn, which costs a collective 12%.
+///
+/// # Safety
+/// `address` points to `bytes` bytes of the scratch, aligned to their number.
+#[inline(always)]
+pub unsafe fn load_scratch(address: *const u8, bytes: usize) -> [u32; 4] {
+    // SAFETY: the caller's promise.
+    unsafe { load!("ld.shared", reg32, address.addr() as u32, bytes) }
+}
+
+/// # Safety
+/// As for [`load_scratch`].
+#[inline(always)]
+pub unsafe fn store_scratch(address: *mut u8, bytes: usize, words: [u32; 4]) {
+    // SAFETY: the caller's promise.
+    unsafe { store!("st.shared", reg32, address.addr() as u32, bytes, words) }
+}
+
 macro_rules! cvt {
     ($instruction:literal, $to:ident, $from:ident, $value:expr) => {{
         let converted;
