@@ -30,7 +30,7 @@ pub use cust;
 pub use device::{CpuOptions, Device};
 pub use error::{Error, Fault, Result};
 pub use formula::Formula;
-pub use launch::{Argument, Arguments, Grid, Launch};
+pub use launch::{Arguments, Grid, Launch};
 pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
 pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
@@ -88,5 +88,6 @@ pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
     pub use crate::device::library::{LIBRARIES, Library, Module};
+    pub use crate::scatter::tuning::Tuning as ScatterTuning;
     pub use linkme;
 }

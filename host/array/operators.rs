@@ -2,7 +2,8 @@
 
 use super::storage::Storage;
 use super::{Array, ArrayBase};
-use crate::{Argument, Broadcast, Number, Result, ops};
+use crate::launch::Argument;
+use crate::{Broadcast, Number, Result, ops};
 use warpwise_gpu::__private::Source;
 
 macro_rules! operators {

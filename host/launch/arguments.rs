@@ -114,8 +114,7 @@ impl Binder {
     }
 }
 
-/// What the host may pass for the parameter `P`. The tables are under
-/// [`kernel`](macro@crate::gpu::kernel) and [`broadcast`](macro@crate::gpu::broadcast).
+/// What the host may pass for the parameter `P`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for this parameter",
     note = "element types must match exactly; cells and outputs take `&mut array`"
@@ -125,7 +124,8 @@ pub trait Argument<P> {
     fn bind(self, binder: &mut Binder) -> Result<P>;
 }
 
-/// A tuple with an [`Argument`] for each parameter, or a lone array.
+/// A tuple with an argument for each parameter, or a lone array. The tables of what to pass are
+/// under [`kernel`](macro@crate::gpu::kernel) and [`broadcast`](macro@crate::gpu::broadcast).
 #[diagnostic::on_unimplemented(
     message = "these arguments do not match the function's parameters",
     note = "pass a tuple with one argument for each parameter but `Thread`, `Cooperative`, \

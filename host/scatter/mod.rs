@@ -8,11 +8,10 @@ mod histogram;
 mod indices;
 mod job;
 mod plan;
-mod tuning;
+pub(crate) mod tuning;
 
 pub use bins::Bins;
-#[doc(hidden)]
-pub use tuning::Tuning;
+pub(crate) use tuning::Tuning;
 
 use crate::storage::{Storage, Writable};
 use crate::{Array, ArrayBase, Error, Integer, Number, Result, bf16, f16};

@@ -6,7 +6,7 @@ mod reproducible;
 mod strategies;
 
 use crate::support::{cpu, gpu};
-use warpwise::scatter::Tuning;
+use warpwise::__private::ScatterTuning as Tuning;
 use warpwise::{Device, Scalar};
 
 /// Small enough that a few thousand elements make several blocks and turns, and that a few hundred
