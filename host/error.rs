@@ -72,8 +72,12 @@ pub enum Error {
     NoGpu(String),
 
     /// The CUDA driver refused a call.
-    #[error("{0}")]
-    Driver(String),
+    #[error("{message}")]
+    #[non_exhaustive]
+    Driver {
+        /// The call, and what the driver said.
+        message: String,
+    },
 }
 
 /// Where and why a kernel stopped.

@@ -23,7 +23,7 @@ pub(crate) struct Card {
 }
 
 pub(super) fn from_cust(error: cust::error::CudaError) -> Error {
-    Error::Driver(format!("opening the GPU failed: {}", driver::describe(error as i32)))
+    Error::Driver { message: format!("opening the GPU failed: {}", driver::describe(error as i32)) }
 }
 
 impl Card {

@@ -34,7 +34,8 @@ impl Compiler {
         let cubin = exit::hold_off(|| assemble(&ptx, self.0.sm)).flatten();
         let ready = cubin.and_then(load).filter(Result::is_ok);
         let function = ready.or_else(|| load(ptx.into_bytes()));
-        let function = function.ok_or_else(|| Error::Driver("the process is exiting".into()))??;
+        let function = function
+            .ok_or_else(|| Error::Driver { message: "the process is exiting".into() })??;
         Ok(Piece(ManuallyDrop::new(function)))
     }
 }

@@ -123,7 +123,7 @@ pub fn owner(address: usize) -> Option<i32> {
 pub fn check(function: &str, code: i32) -> Result<()> {
     match code {
         0 => Ok(()),
-        _ => Err(Error::Driver(format!("{function} failed: {}", describe(code)))),
+        _ => Err(Error::Driver { message: format!("{function} failed: {}", describe(code)) }),
     }
 }
 

@@ -39,7 +39,8 @@ impl Function {
         if code != 0 {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             let why = driver::describe(code);
-            return Err(Error::Driver(format!("the driver cannot load `{symbol}`: {why}\n{log}")));
+            let message = format!("the driver cannot load `{symbol}`: {why}\n{log}");
+            return Err(Error::Driver { message });
         }
 
         let mut function = Self {
