@@ -3,6 +3,7 @@
 use crate::arch;
 use crate::element::{Element, map_pieces};
 use core::cell::UnsafeCell;
+use core::fmt;
 use core::marker::PhantomData;
 
 /// Where a cell lives: [`Global`] or [`Shared`]. It is part of the cell's type, so that each
@@ -10,9 +11,11 @@ use core::marker::PhantomData;
 pub trait Memory: sealed::Memory + 'static {}
 
 /// The memory of arrays, which every thread of the grid sees.
+#[derive(Debug)]
 pub enum Global {}
 
 /// The fast memory that the threads of one block share. It starts out unwritten.
+#[derive(Debug)]
 pub enum Shared {}
 
 impl Memory for Global {}
@@ -93,5 +96,12 @@ impl<T: Element, M: Memory> Cell<T, M> {
             unsafe { arch::write::<W, M>(base.add(offset).cast(), piece) };
             piece
         }));
+    }
+}
+
+/// Without the value, because a read could race.
+impl<T, M> fmt::Debug for Cell<T, M> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Cell").finish_non_exhaustive()
     }
 }

@@ -18,10 +18,11 @@ macro_rules! float {
         /// assert_eq!(gauss(0.0_f32), 1.0);
         /// ```
         pub trait Float: Number + Neg<Output = Self> {
-            $($(#[$doc])* fn $name(self $(, $arg: Self)*) -> Self;)*
+            $($(#[$doc])* #[must_use] fn $name(self $(, $arg: Self)*) -> Self;)*
 
             /// `self` to an integer power.
             #[inline(always)]
+            #[must_use]
             fn powi(self, n: i32) -> Self {
                 let (mut result, mut base, mut rest) = (Self::ONE, self, n.unsigned_abs());
                 while rest != 0 {
@@ -35,18 +36,21 @@ macro_rules! float {
 
             /// The sine and the cosine.
             #[inline(always)]
+            #[must_use]
             fn sin_cos(self) -> (Self, Self) {
                 (self.sin(), self.cos())
             }
 
             /// The part after the point.
             #[inline(always)]
+            #[must_use]
             fn fract(self) -> Self {
                 self - self.trunc()
             }
 
             /// The least non-negative remainder.
             #[inline(always)]
+            #[must_use]
             fn rem_euclid(self, divisor: Self) -> Self {
                 let remainder = self.fmod(divisor);
                 if remainder < Self::ZERO { remainder + divisor.abs() } else { remainder }
@@ -54,30 +58,35 @@ macro_rules! float {
 
             /// The absolute value.
             #[inline(always)]
+            #[must_use]
             fn abs(self) -> Self {
                 Self::magnitude(self)
             }
 
             /// The smaller of the two, or the one that is not NaN.
             #[inline(always)]
+            #[must_use]
             fn min(self, other: Self) -> Self {
                 Self::lesser(self, other)
             }
 
             /// The larger of the two, or the one that is not NaN.
             #[inline(always)]
+            #[must_use]
             fn max(self, other: Self) -> Self {
                 Self::greater(self, other)
             }
 
             /// Whether this is NaN.
             #[inline(always)]
+            #[must_use]
             fn is_nan(self) -> bool {
                 Self::not_a_number(self)
             }
 
             /// Whether this is neither infinite nor NaN.
             #[inline(always)]
+            #[must_use]
             fn is_finite(self) -> bool {
                 self.abs() < Self::HIGHEST
             }

@@ -1,6 +1,7 @@
 //! A thread's place in its launch.
 
 use crate::{Block, Warp, arch};
+use core::fmt;
 use core::marker::PhantomData;
 
 /// The running thread. A `#[kernel]` gets it by naming it as a parameter.
@@ -54,12 +55,14 @@ impl Thread {
 
     /// This thread's block.
     #[inline(always)]
+    #[must_use]
     pub fn block(self) -> Block {
         Block(self)
     }
 
     /// This thread's warp.
     #[inline(always)]
+    #[must_use]
     pub fn warp(self) -> Warp {
         Warp(self)
     }
@@ -84,5 +87,12 @@ impl Thread {
         while !ready() {
             wait.turn();
         }
+    }
+}
+
+impl fmt::Debug for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (block, in_block) = (self.block().index(), self.in_block());
+        f.debug_struct("Thread").field("block", &block).field("in_block", &in_block).finish()
     }
 }

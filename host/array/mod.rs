@@ -25,10 +25,13 @@ pub mod storage {
     pub trait Writable: Storage {}
 
     /// Of an [`Array`](crate::Array).
+    #[derive(Debug)]
     pub enum Owned {}
     /// Of a [`View`](crate::View).
+    #[derive(Debug)]
     pub struct Borrowed<'a>(PhantomData<&'a ()>);
     /// Of a [`ViewMut`](crate::ViewMut).
+    #[derive(Debug)]
     pub struct BorrowedMut<'a>(PhantomData<&'a mut ()>);
 
     use sealed::Sealed;
@@ -117,6 +120,7 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     }
 
     /// A view of the whole.
+    #[must_use]
     pub fn view(&self) -> View<'_, T> {
         View::new(self.buffer.clone(), self.layout.clone())
     }
@@ -124,6 +128,7 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
 
 impl<T: Element, S: Writable> ArrayBase<T, S> {
     /// A view of the whole, for writing.
+    #[must_use]
     pub fn view_mut(&mut self) -> ViewMut<'_, T> {
         ViewMut::new(self.buffer.clone(), self.layout.clone())
     }

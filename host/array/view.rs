@@ -18,6 +18,7 @@ macro_rules! views {
             }
 
             /// The transpose: the axes in reverse order.
+            #[must_use]
             pub fn t($this: $receiver) -> $view {
                 let layout = $this.layout.clone().reversed();
                 $this.relaid(layout)

@@ -63,7 +63,7 @@ struct Shared {
 }
 
 /// When a [`Formula`] is compiled for a GPU. The CPU device always interprets it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compilation {
     /// On other threads, from its second evaluation. It is used once it is ready, if it is faster.

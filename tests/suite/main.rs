@@ -13,6 +13,7 @@ mod misuse;
 mod reduce;
 mod scatter;
 mod support;
+mod traits;
 mod views;
 
 warpwise::include_kernels!("test-kernels");

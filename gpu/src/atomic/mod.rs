@@ -15,6 +15,7 @@ use crate::arch::{self, Access};
 use crate::element::{Element, from_bits, is_word, to_bits};
 use crate::{Global, Memory, Shared};
 use core::cell::UnsafeCell;
+use core::fmt;
 use core::marker::PhantomData;
 use operand::Seal;
 
@@ -47,6 +48,7 @@ pub type SharedAtomic<T> = Atomic<T, Shared>;
 impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     /// This cell, with operations in another scope.
     #[inline(always)]
+    #[must_use]
     pub fn scope<New: Scope>(&self, scope: New) -> &Atomic<T, M, New, O> {
         let _ = scope;
         // SAFETY: the two types differ only in a marker.
@@ -55,6 +57,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
 
     /// This cell, with operations in another ordering.
     #[inline(always)]
+    #[must_use]
     pub fn order<New: Ordering>(&self, ordering: New) -> &Atomic<T, M, S, New> {
         let _ = ordering;
         // SAFETY: the two types differ only in a marker.
@@ -135,5 +138,12 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     #[track_caller]
     pub fn update(&self, mut f: impl FnMut(T) -> T) -> T {
         self.seen(self.place(Access::AtomicRead).update(false, |old| to_bits(f(from_bits(old)))))
+    }
+}
+
+/// Without the value, which not every ordering can load.
+impl<T, M, S, O> fmt::Debug for Atomic<T, M, S, O> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Atomic").finish_non_exhaustive()
     }
 }

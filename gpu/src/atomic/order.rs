@@ -8,13 +8,13 @@ pub trait Scope: sealed::Scope + Copy + 'static {}
 /// The three [`Scope`]s.
 pub mod scope {
     /// The threads of one block.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Debug)]
     pub struct Block;
     /// Every thread of the device: the default.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Debug)]
     pub struct Device;
     /// The device, other devices and the host.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Debug)]
     pub struct System;
 }
 
@@ -82,7 +82,7 @@ macro_rules! scopes {
 macro_rules! orderings {
     ($($(#[$doc:meta])* $name:ident: $($valid:ident)*;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Debug)]
         pub struct $name;
         impl Ordering for $name {}
         impl sealed::Ordering for $name {

@@ -1,6 +1,7 @@
 //! The barrier of a whole grid.
 
 use crate::{Thread, arch};
+use core::fmt;
 use core::marker::PhantomData;
 
 /// A grid whose blocks all run at once. A `#[kernel]` that names it as a parameter is launched
@@ -27,5 +28,11 @@ impl Cooperative {
     #[track_caller]
     pub fn sync(self) {
         arch::sync::grid();
+    }
+}
+
+impl fmt::Debug for Cooperative {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Cooperative").finish_non_exhaustive()
     }
 }

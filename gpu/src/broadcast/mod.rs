@@ -21,5 +21,5 @@ pub(crate) mod walk;
 ///     if row == column { 1.0 } else { 0.0 }
 /// }
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Position<const N: usize>(pub [usize; N]);

@@ -29,6 +29,7 @@ pub trait Scalar: Element + Primitive + PartialOrd + Debug + Display {
     /// assert_eq!(3.cast::<f16>().cast::<f64>(), 3.0);
     /// ```
     #[inline(always)]
+    #[must_use]
     fn cast<U: Scalar>(self) -> U {
         U::narrow(Self::widen(self))
     }
