@@ -32,6 +32,12 @@ struct Architecture {
 }
 
 /// Why a build failed, with the fix where there is one.
+///
+/// ```
+/// // This is no build script.
+/// let error = warpwise_build::Builder::new("kernels").build().unwrap_err();
+/// assert!(error.to_string().ends_with("call the builder from a build script"));
+/// ```
 pub struct Error(String);
 
 type Result<T> = std::result::Result<T, Error>;
@@ -63,6 +69,24 @@ impl<T, E: fmt::Display> At<T> for std::result::Result<T, E> {
 }
 
 /// The build of one device crate.
+///
+/// ```
+/// # let out = std::env::temp_dir().join(format!("warpwise-build-{}", std::process::id()));
+/// # std::fs::create_dir_all(out.join("kernels"))?;
+/// # std::fs::write(out.join("kernels/Cargo.toml"), "package.name = 'my-kernels'")?;
+/// # for name in ["CARGO_MANIFEST_DIR", "OUT_DIR"] {
+/// #     // SAFETY: no other thread uses the environment.
+/// #     unsafe { std::env::set_var(name, &out) };
+/// # }
+/// warpwise_build::Builder::new("kernels")
+///     .feature("double-precision")
+///     .checked(std::env::var("PROFILE").is_ok_and(|profile| profile == "debug"))
+///     .cuda(cfg!(feature = "gpu"))
+///     .build()?;
+/// # assert!(out.join("my-kernels.warpwise.rs").is_file());
+/// # std::fs::remove_dir_all(out)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {

@@ -8,13 +8,33 @@ use core::marker::PhantomData;
 
 /// Where a cell lives: [`Global`] or [`Shared`]. It is part of the cell's type, so that each
 /// access compiles to that memory's own instruction.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::{Global, Memory, Shared, prelude::*};
+///
+/// fn copy(from: &Cell<u32, impl Memory>, to: &Cell<u32, impl Memory>) {
+///     to.set(from.get());
+/// }
+///
+/// #[kernel]
+/// pub fn relay(data: &[Cell<u32, Global>], stop: &[Cell<u32, Shared>; 1]) {
+///     copy(&data[0], &stop[0]);
+///     copy(&stop[0], &data[1]);
+/// }
+///
+/// let mut data = Device::cpu().array(&[7, 0], [2])?;
+/// relay.launch(Grid::blocks(1, 1), &mut data)?;
+/// assert_eq!(data.to_vec()?, [7, 7]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Memory: sealed::Memory + 'static {}
 
-/// The memory of arrays, which every thread of the grid sees.
+/// The [`Memory`] of arrays, which every thread of the grid sees.
 #[derive(Debug)]
 pub enum Global {}
 
-/// The fast memory that the threads of one block share. It starts out unwritten.
+/// The fast [`Memory`] that the threads of one block share. It starts out unwritten.
 #[derive(Debug)]
 pub enum Shared {}
 
@@ -40,6 +60,7 @@ mod sealed {
 /// see another thread's write, put a sync between the two.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[kernel]
@@ -49,12 +70,35 @@ mod sealed {
 ///     thread.block().sync();
 ///     data[i].set(tile[255 - i].get());
 /// }
+///
+/// let mut data = Device::cpu().arange(0.0, 256.0, 1.0)?;
+/// reverse.launch(Grid::blocks(1, 256), &mut data)?;
+/// assert_eq!(data.to_vec()?[..3], [255.0, 254.0, 253.0]);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[repr(transparent)]
 pub struct Cell<T, M = Global>(UnsafeCell<T>, PhantomData<M>);
 
 /// A [`Cell`] in shared memory. As a kernel parameter, `&[SharedCell<T>; N]` is allocated for the
 /// kernel, and `&[SharedCell<T>]` takes its length as the argument of the launch.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn rotate(thread: Thread, data: &[Cell<u32>], tile: &[SharedCell<u32>]) {
+///     let i = thread.in_block();
+///     tile[i].set(data[i].get());
+///     thread.block().sync();
+///     data[i].set(tile[(i + 1) % tile.len()].get());
+/// }
+///
+/// let mut data = Device::cpu().array(&[1, 2, 3], [3])?;
+/// rotate.launch(Grid::blocks(1, 3), (&mut data, 3))?;
+/// assert_eq!(data.to_vec()?, [2, 3, 1]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub type SharedCell<T> = Cell<T, Shared>;
 
 /// Runs `$body` with `$w` as the widest word that the alignment of `$t` allows.

@@ -15,8 +15,10 @@ use core::mem::transmute_copy;
 ///     re: f32,
 ///     im: f32,
 /// }
-/// # fn is_element<T: warpwise_gpu::Element>() {}
-/// # is_element::<Complex>();
+///
+/// let roots = warpwise::Device::cpu().full(Complex { re: 0.0, im: 1.0 }, [3])?;
+/// assert_eq!(roots.to_vec()?[2].im, 1.0);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 pub trait Element: NoUninit + CheckedBitPattern + Zeroable + Send + Sync {}
 

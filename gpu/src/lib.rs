@@ -18,6 +18,9 @@
 //!
 //! assert_eq!(wave::call(0.0, 3.0), 1.0);
 //! ```
+//!
+//! The other examples here define a kernel and launch it in one file, which only the CPU device
+//! can do. A GPU needs the kernel in a crate that `warpwise-build` has built.
 #![no_std]
 #![cfg_attr(
     target_arch = "nvptx64",
@@ -67,6 +70,17 @@ pub use thread::Thread;
 pub use warpwise_macros::{atomic, broadcast, kernel};
 
 /// What a kernel usually needs: `use warpwise_gpu::prelude::*`.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// #[broadcast(T = Float)]
+/// pub fn halve<T: Float>(x: T) -> T {
+///     x / 2.cast()
+/// }
+///
+/// assert_eq!(halve::call(3.0_f32), 1.5);
+/// ```
 pub mod prelude {
     pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release, SeqCst, fence, scope};
     pub use crate::{

@@ -12,10 +12,31 @@ macro_rules! float {
         /// ```
         /// use warpwise_gpu::prelude::*;
         ///
-        /// fn gauss<T: Float>(x: T) -> T {
-        ///     (-x * x / 2.cast()).exp()
+        /// fn check<T: Float>(x: T) {
+        ///     let is = |got: T, want: f64| assert!((got - want.cast()).abs() < 1e-5.cast());
+        ///     let ((sin, cos), two) = (x.sin_cos(), 2.cast());
+        ///
+        ///     // Each of these undoes itself.
+        ///     for same in [
+        ///         x.sin().asin(), x.cos().acos(), x.tan().atan(), sin.atan2(cos),
+        ///         x.sinh().asinh(), x.cosh().acosh(), x.tanh().atanh(),
+        ///         x.exp().ln(), x.exp2().log2(), x.exp_m1().ln_1p(), x * sin.hypot(cos),
+        ///         x.powi(2).sqrt(), x.powi(3).cbrt(), 10.cast::<T>().powf(x).log10(),
+        ///         x.trunc() + x.fract(),
+        ///     ] {
+        ///         is(same, 0.5);
+        ///     }
+        ///     is(Float::erf(x), 0.5205);
+        ///     is(x.mul_add(two, x), 1.5);
+        ///     is((-x).fmod(two), -0.5);
+        ///     is((-x).rem_euclid(two), 1.5);
+        ///     assert_eq!([x.floor(), x.round_ties_even(), x.min(two) - x], [T::ZERO; 3]);
+        ///     assert_eq!([x.ceil(), x.round(), x.max(T::ONE)], [T::ONE; 3]);
+        ///     assert!(x.is_finite() && (-x).sqrt().is_nan());
         /// }
-        /// assert_eq!(gauss(0.0_f32), 1.0);
+        ///
+        /// check(0.5_f32);
+        /// check(0.5_f64);
         /// ```
         pub trait Float: Number + Neg<Output = Self> {
             $($(#[$doc])* #[must_use] fn $name(self $(, $arg: Self)*) -> Self;)*

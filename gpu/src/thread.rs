@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 /// The running thread. A `#[kernel]` gets it by naming it as a parameter.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[kernel]
@@ -14,7 +15,17 @@ use core::marker::PhantomData;
 ///     for i in thread.share_of(out.len()) {
 ///         out[i].set((i * i) as u64);
 ///     }
+///     if thread.index() == 99 {
+///         assert_eq!((thread.block().index(), thread.in_block()), (1, 35));
+///         assert_eq!((thread.warp().index(), thread.lane()), (1, 3));
+///         assert_eq!(thread.grid_size(), 128);
+///     }
 /// }
+///
+/// let mut out = Device::cpu().zeros([1000])?;
+/// squares.launch(Grid::blocks(2, 64), &mut out)?;
+/// assert_eq!(out.to_vec()?[999], 998_001);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Thread {
@@ -80,6 +91,22 @@ impl Thread {
 
     /// Spins until `ready` returns true. Unlike a bare loop, it gives up if any thread of the
     /// launch panics, so a failed lock holder leaves nobody waiting.
+    ///
+    /// ```
+    /// use warpwise::prelude::*;
+    /// use warpwise_gpu::prelude::*;
+    ///
+    /// #[kernel]
+    /// pub fn take_turns(thread: Thread, turn: &[Atomic<usize>]) {
+    ///     thread.wait_until(|| turn[0].load() == thread.index());
+    ///     turn[0].add(1);
+    /// }
+    ///
+    /// let mut turn = Device::cpu().zeros([1])?;
+    /// take_turns.launch(Grid::blocks(1, 8), &mut turn)?;
+    /// assert_eq!(turn.item()?, 8);
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn wait_until(self, mut ready: impl FnMut() -> bool) {

@@ -1,4 +1,22 @@
 //! Typed atomics: [`Atomic`], its scopes and orderings, and what converts into it.
+//!
+//! ```
+//! use warpwise::prelude::*;
+//! use warpwise_gpu::prelude::*;
+//!
+//! #[kernel]
+//! pub fn count(thread: Thread, lock: &[Atomic<u32>], total: &[Cell<u32>]) {
+//!     thread.wait_until(|| lock[0].order(Acquire).compare_exchange(0, 1).is_ok());
+//!     total[0].set(total[0].get() + 1);
+//!     lock[0].order(Release).store(0);
+//! }
+//!
+//! let device = Device::cpu();
+//! let (mut lock, mut total) = (device.zeros([1])?, device.zeros([1])?);
+//! count.launch(Grid::blocks(3, 10), (&mut lock, &mut total))?;
+//! assert_eq!(total.item()?, 30);
+//! # Ok::<(), warpwise::Error>(())
+//! ```
 
 mod operand;
 mod ops;
@@ -25,16 +43,38 @@ use operand::Seal;
 /// size (16 bytes need sm_90). Operands convert to `T` as [`Operand`] says. Operations are relaxed
 /// and device-wide unless [`order`](Self::order) or [`scope`](Self::scope) says otherwise.
 ///
+/// Some operations need `T` to be [`Bitwise`] or [`Unsigned`], and their examples are there.
+///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[kernel]
-/// pub fn record(thread: Thread, sums: &[Atomic<f32>], done: &[Atomic<u32>]) {
-///     sums[0].add(1);
-///     atomic!(sums[1] += 0.5_f64);
-///     let before = done[0].order(Release).fetch_add(1);
-///     sums[2].scope(scope::System).max(before);
+/// pub fn steps(cells: &[Atomic<f32>]) {
+///     let cell = &cells[0];
+///     cell.store(1);
+///     cell.add(0.5_f64);
+///     cell.mul(4);
+///     cell.sub(1);
+///     assert_eq!(cell.swap(2), 5.0);
+///     assert_eq!(cell.compare_exchange(2, 3), Ok(2.0));
+///     assert_eq!(cell.update(|x| x * x), 3.0);
+///     assert_eq!([cell.fetch_add(1), cell.fetch_sub(2), cell.fetch_mul(2)], [9.0, 10.0, 8.0]);
+///     assert_eq!(cell.scope(scope::System).order(Acquire).load(), 16.0);
+///
+///     // Only `minimum` and `maximum` let NaN in.
+///     cell.min(f32::NAN);
+///     cell.max(20);
+///     assert_eq!([cell.fetch_min(7), cell.fetch_max(8)], [20.0, 7.0]);
+///     assert_eq!([cell.fetch_minimum(5), cell.fetch_maximum(6)], [8.0, 5.0]);
+///     cell.minimum(f32::NAN);
+///     cell.maximum(0);
 /// }
+///
+/// let mut cells = Device::cpu().zeros([1])?;
+/// steps.launch(Grid::blocks(1, 1), &mut cells)?;
+/// assert!(cells.item()?.is_nan());
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[repr(transparent)]
 pub struct Atomic<T, M = Global, S = scope::Device, O = Relaxed> {
@@ -43,6 +83,29 @@ pub struct Atomic<T, M = Global, S = scope::Device, O = Relaxed> {
 }
 
 /// An [`Atomic`] in shared memory, allocated as a [`SharedCell`](crate::SharedCell) is.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn count(thread: Thread, in_block: &[SharedAtomic<u32>; 1], total: &[Atomic<u32>]) {
+///     if thread.in_block() == 0 {
+///         in_block[0].store(0);
+///     }
+///     thread.block().sync();
+///     in_block[0].add(1);
+///     thread.block().sync();
+///     if thread.in_block() == 0 {
+///         total[0].add(in_block[0].load());
+///     }
+/// }
+///
+/// let mut total = Device::cpu().zeros([1])?;
+/// count.launch(Grid::blocks(3, 10), &mut total)?;
+/// assert_eq!(total.item()?, 30);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub type SharedAtomic<T> = Atomic<T, Shared>;
 
 impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {

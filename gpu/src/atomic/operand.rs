@@ -8,6 +8,23 @@ use half::{bf16, f16};
 ///
 /// Any integer or float goes into a float cell, rounded to nearest once. Any integer goes into an
 /// integer cell; one that does not fit is a kernel error. Other cells take their own type.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn add(value: i64, cells: &[Atomic<u8>]) {
+///     cells[0].add(value);
+/// }
+///
+/// let mut cells = Device::cpu().zeros([1])?;
+/// add.launch(Grid::blocks(1, 1), (200, &mut cells))?;
+/// assert_eq!(cells.item()?, 200);
+/// let error = add.launch(Grid::blocks(1, 1), (300, &mut cells)).unwrap_err();
+/// assert!(error.to_string().ends_with("300 does not fit an atomic cell of u8"));
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot go into an atomic cell of `{T}`",
     label = "this is `{Self}`",

@@ -9,6 +9,26 @@ use crate::{Integer, Memory, Number, Scalar};
 use core::ops::{BitAnd, BitOr, BitXor, Shl, Shr};
 
 /// The types with `and`, `or` and `xor`: the integers and `bool`.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn flip(bits: &[Atomic<u8>]) {
+///     bits[0].or(0b0111);
+///     bits[0].and(0b1110);
+///     bits[0].xor(0b0011);
+///     assert_eq!(bits[0].fetch_or(0b1000), 0b0101);
+///     assert_eq!(bits[0].fetch_and(0b1001), 0b1101);
+///     assert_eq!(bits[0].fetch_xor(0b1111), 0b1001);
+/// }
+///
+/// let mut bits = Device::cpu().zeros([1])?;
+/// flip.launch(Grid::blocks(1, 1), &mut bits)?;
+/// assert_eq!(bits.item()?, 0b0110);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Bitwise:
     Scalar + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
@@ -18,6 +38,24 @@ impl<T: Integer> Bitwise for T {}
 impl Bitwise for bool {}
 
 /// The types with a wrapping increment and decrement.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[kernel]
+/// pub fn turn(digit: &[Atomic<u32>]) {
+///     digit[0].wrapping_dec(9);
+///     assert_eq!(digit[0].fetch_wrapping_inc(9), 9);
+///     digit[0].wrapping_inc(9);
+///     assert_eq!(digit[0].fetch_wrapping_dec(9), 1);
+/// }
+///
+/// let mut digit = Device::cpu().zeros([1])?;
+/// turn.launch(Grid::blocks(1, 1), &mut digit)?;
+/// assert_eq!(digit.item()?, 0);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Unsigned: Integer {}
 
 impl Unsigned for u8 {}
@@ -158,12 +196,19 @@ fn shift<T, V: Operand<u32>>(bits: V) -> u32 {
 /// instruction for up to 16 bytes.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::{atomic::add_run, prelude::*};
 ///
 /// #[broadcast]
 /// pub fn splat(pixel: usize, colour: [f32; 4], image: &[Atomic<f32>]) {
 ///     add_run(&image[4 * pixel..], colour);
 /// }
+///
+/// let device = Device::cpu();
+/// let (pixels, mut image) = (device.array(&[1, 1], [2])?, device.zeros([2, 4])?);
+/// splat.for_each((&pixels, [0.5, 0.25, 0.0, 1.0], &mut image))?;
+/// assert_eq!(image.slice(s![1])?.to_vec()?, [1.0, 0.5, 0.0, 2.0]);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[inline(always)]
 #[track_caller]

@@ -8,6 +8,7 @@ use core::marker::PhantomData;
 /// cooperatively, and a grid too large for that is refused before the launch.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[kernel]
@@ -18,6 +19,12 @@ use core::marker::PhantomData;
 ///         x[i].set(x[i].get() / sum[0].load());
 ///     }
 /// }
+///
+/// let device = Device::cpu();
+/// let (mut x, mut sum) = (device.array(&[1.0, 2.0, 5.0], [3])?, device.zeros([1])?);
+/// normalise.launch(Grid::blocks(2, 2), (&mut x, &mut sum))?;
+/// assert_eq!(x.to_vec()?, [0.125, 0.25, 0.625]);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Cooperative(pub(crate) PhantomData<Thread>);

@@ -14,12 +14,18 @@ pub(crate) mod walk;
 /// gets it by naming it as a parameter.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[broadcast]
 /// pub fn identity(Position([row, column]): Position<2>) -> f32 {
 ///     if row == column { 1.0 } else { 0.0 }
 /// }
+///
+/// let mut matrix = Device::cpu().zeros([2, 2])?;
+/// identity.map_into(&mut matrix, ())?;
+/// assert_eq!(matrix.to_vec()?, [1.0, 0.0, 0.0, 1.0]);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Position<const N: usize>(pub [usize; N]);

@@ -13,7 +13,18 @@ use core::fmt::{Debug, Display};
 use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
 use half::{bf16, f16};
 
-/// A [`Number`] or `bool`.
+/// A [`Number`] or `bool`. Only this crate can implement it, or any trait that needs it.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// fn total<T: Scalar>(values: &[T]) -> T::Sum {
+///     values.iter().fold(T::Sum::ZERO, |sum, value| sum + value.cast())
+/// }
+///
+/// assert_eq!(total(&[200_u8, 100]), 300_u64);
+/// assert_eq!(total(&[true, false, true]), 2);
+/// ```
 pub trait Scalar: Element + Primitive + PartialOrd + Debug + Display {
     /// The type of a sum or product: `i64` or `u64` for integers and `bool`, else `Self`.
     type Sum: Number;
@@ -36,6 +47,17 @@ pub trait Scalar: Element + Primitive + PartialOrd + Debug + Display {
 }
 
 /// An [`Integer`] or a float: `f16`, `bf16`, `f32` or `f64`.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// fn product<T: Number>(values: &[T]) -> T {
+///     values.iter().fold(T::ONE, |product, value| product * *value)
+/// }
+///
+/// assert_eq!(product(&[2, 3, 4]), 24);
+/// assert_eq!((i8::LOWEST, i8::ZERO, f32::HIGHEST), (-128, 0, f32::INFINITY));
+/// ```
 pub trait Number:
     Scalar
     + Arithmetic
@@ -59,6 +81,16 @@ pub trait Number:
 }
 
 /// An integer of 8 to 64 bits, `usize` or `isize`.
+///
+/// ```
+/// use warpwise_gpu::prelude::*;
+///
+/// fn is_odd<T: Integer>(n: T) -> bool {
+///     n & T::ONE == T::ONE
+/// }
+///
+/// assert!(is_odd(-3_i8) && !is_odd(10_usize));
+/// ```
 pub trait Integer:
     Number
     + Ord
