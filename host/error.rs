@@ -4,9 +4,30 @@ use std::fmt;
 use std::sync::Arc;
 
 /// A result whose error is [`Error`].
+///
+/// ```
+/// fn total(values: &[u32]) -> warpwise::Result<u64> {
+///     warpwise::Device::auto()?.array(values, [values.len()])?.sum(None)?.item()
+/// }
+///
+/// assert_eq!(total(&[1, 2, 3])?, 6);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. After any of these but [`Driver`](Self::Driver), the device still works.
+///
+/// ```
+/// use warpwise::{Device, Error};
+///
+/// let rolls = Device::auto()?.array(&[3, 9, 1], [3])?;
+/// let Err(Error::Index { position, index, .. }) = rolls.bincount(6) else { panic!() };
+/// assert_eq!((position, index), (1, 9));
+///
+/// let error = rolls.reshape([2]).unwrap_err();
+/// assert_eq!(error.to_string(), "shape [3] cannot be reshaped to [2]");
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -81,6 +102,21 @@ pub enum Error {
 }
 
 /// Where and why a kernel stopped.
+///
+/// ```
+/// use warpwise::{Error, gpu::prelude::*, prelude::*};
+///
+/// #[kernel]
+/// pub fn fussy(thread: Thread) {
+///     assert!(thread.index() != 6, "not {}", thread.index());
+/// }
+///
+/// let result = fussy.launch_on(&Device::cpu(), Grid::blocks(2, 4), ());
+/// let Err(Error::Kernel(fault)) = result else { panic!() };
+/// assert_eq!((fault.kernel(), fault.message()), ("fussy", "not 6"));
+/// assert_eq!((fault.block(), fault.thread()), (1, 2));
+/// assert_eq!((fault.file(), fault.line()), (file!(), line!() - 7));
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Fault(pub(crate) Arc<Details>);
 

@@ -13,6 +13,12 @@
 //! assert_eq!(table.sum(1)?.to_vec()?, [6.0, 36.0]);
 //! # Ok::<(), warpwise::Error>(())
 //! ```
+//!
+//! GPUs need the `cuda` feature. Examples that define a kernel use the CPU device, because a GPU
+//! needs it in a crate of its own: see [`include_kernels!`].
+//!
+//! The crates whose types appear in signatures are re-exported: [`ndarray`], [`gpu::bytemuck`],
+//! and with that feature `cust`.
 
 mod array;
 mod broadcast;
@@ -35,15 +41,21 @@ pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
 pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
 
-/// The built-in element-wise functions. Each has the methods of [`Broadcast`].
+/// The built-in element-wise functions. Each has the methods of [`Broadcast`], and `call` for
+/// plain values.
 ///
 /// ```
 /// use warpwise::{ops, prelude::*};
 ///
-/// let x = Device::auto()?.array(&[4.0, -1.0, 9.0], [3])?;
+/// let mut x = Device::auto()?.array(&[4.0, -1.0, 9.0], [3])?;
 /// let positive = ops::gt.map((&x, 0.0))?;
 /// let roots = ops::select.map((&positive, &ops::sqrt.map(&x)?, 0.0))?;
 /// assert_eq!(roots.to_vec()?, [2.0, 0.0, 3.0]);
+/// assert_eq!(ops::not.map(&positive)?.to_vec()?, [false, true, false]);
+///
+/// ops::mul_add.update(&mut x, (2.0, 1.0))?;
+/// assert_eq!(x.to_vec()?, [9.0, -1.0, 19.0]);
+/// assert_eq!(ops::add::call(255_u8, 2), 1);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 pub mod ops {
@@ -52,6 +64,14 @@ pub mod ops {
 }
 
 /// What an application usually needs: `use warpwise::prelude::*`.
+///
+/// ```
+/// use warpwise::prelude::*;
+///
+/// let x: Array<i32> = Device::auto()?.arange(0, 4, 1)?;
+/// assert_eq!(x.slice(s![NewAxis, 2..])?.to_string(), "[[2, 3]], shape=[1, 2]");
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub mod prelude {
     pub use crate::{
         Array, Broadcast, Device, Formula, Grid, Launch, NewAxis, Scalar, View, ViewMut, s,
@@ -60,8 +80,18 @@ pub mod prelude {
 
 /// Puts into this program the PTX that its build script made for the named device crate.
 ///
-/// Say it once, anywhere in the package that has the build script:
-/// `warpwise::include_kernels!("my-kernels");`.
+/// Say it once, anywhere in the package that has the build script. The name is that of the device
+/// crate's package, which here is our own.
+///
+/// ```
+/// use warpwise::{ops::sqrt, prelude::*};
+///
+/// warpwise::include_kernels!("warpwise-gpu");
+///
+/// let x = Device::auto()?.array(&[4.0, 9.0], [2])?;
+/// assert_eq!(sqrt.map(&x)?.to_vec()?, [2.0, 3.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[macro_export]
 macro_rules! include_kernels {
     ($package:literal) => {

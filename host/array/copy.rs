@@ -21,6 +21,18 @@ macro_rules! with_word {
     };
 }
 
+/// Copies.
+///
+/// ```
+/// use warpwise::{Device, ndarray::array, s};
+///
+/// let x = Device::auto()?.array(&[0.5, 1.5, 2.5, 3.5], [2, 2])?;
+/// assert_eq!(x.t().to_array()?.strides(), [2, 1]);
+/// assert_eq!(x.cast::<u8>()?.to_ndarray()?, array![[0, 1], [2, 3]].into_dyn());
+/// assert_eq!(x.to_device(&Device::cpu())?.to_vec()?, [0.5, 1.5, 2.5, 3.5]);
+/// assert_eq!(x.slice(s![1, 0])?.item()?, 2.5);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// The same memory with one more axis, over the words of each element.
     fn words<W: Element, New: Storage>(&self) -> ArrayBase<W, New> {
@@ -82,6 +94,17 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     }
 }
 
+/// Writes.
+///
+/// ```
+/// let device = warpwise::Device::auto()?;
+/// let mut x = device.zeros([2, 2])?;
+/// x.assign(&device.array(&[1, 2], [2])?)?;
+/// assert_eq!(x.to_vec()?, [1, 2, 1, 2]);
+/// x.fill(7)?;
+/// assert_eq!(x.to_vec()?, [7; 4]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 impl<T: Element, S: Writable> ArrayBase<T, S> {
     /// Copies in the elements of `source`, broadcast to this shape.
     pub fn assign(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {

@@ -6,6 +6,17 @@ use crate::{Broadcast, Device, Element, Error, Number, Result};
 use warpwise_gpu::__private::Class;
 use warpwise_gpu::kernels::support::{count, space};
 
+/// New arrays. A shape of `[]` has rank 0 and one element.
+///
+/// ```
+/// let device = warpwise::Device::auto()?;
+/// assert_eq!(device.array(&[1, 2, 3, 4], [2, 2])?.t().to_vec()?, [1, 3, 2, 4]);
+/// assert_eq!(device.zeros::<f32>([2])?.to_vec()?, [0.0, 0.0]);
+/// assert_eq!(device.full(true, [])?.item()?, true);
+/// assert_eq!(device.arange(5, 0, -2)?.to_vec()?, [5, 3, 1]);
+/// assert_eq!(device.linspace(0.0, 1.0, 3)?.to_vec()?, [0.0, 0.5, 1.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 impl Device {
     /// An array that the caller must fill before anything reads it.
     pub(crate) fn unfilled<T: Element>(&self, shape: &[usize]) -> Result<Array<T>> {
@@ -51,13 +62,6 @@ impl Device {
     }
 
     /// `start`, `start + step`, and so on, up to but not including `end`.
-    ///
-    /// ```
-    /// let device = warpwise::Device::auto()?;
-    /// assert_eq!(device.arange(5, 0, -2)?.to_vec()?, [5, 3, 1]);
-    /// assert_eq!(device.linspace(0.0, 1.0, 3)?.to_vec()?, [0.0, 0.5, 1.0]);
-    /// # Ok::<(), warpwise::Error>(())
-    /// ```
     pub fn arange<T: Number>(&self, start: T, end: T, step: T) -> Result<Array<T>> {
         let [from, to, by] = [start, end, step].map(T::cast::<f64>);
         if by == 0.0 || ![from, to, by].iter().all(|value| value.is_finite()) {

@@ -16,6 +16,25 @@ use std::sync::Arc;
 use storage::{Borrowed, BorrowedMut, Owned, Storage, Writable};
 
 /// Whether an [`ArrayBase`] owns its memory or borrows it. Use these for code that takes any.
+///
+/// ```
+/// use warpwise::storage::{Storage, Writable};
+/// use warpwise::{ArrayBase, Device, Result, s};
+///
+/// fn fill_with_largest(
+///     to: &mut ArrayBase<i32, impl Writable>,
+///     from: &ArrayBase<i32, impl Storage>,
+/// ) -> Result<()> {
+///     to.assign(&from.max(None)?)
+/// }
+///
+/// let device = Device::auto()?;
+/// let (mut x, y) = (device.zeros([3])?, device.array(&[4, 9, 2], [3])?);
+/// fill_with_largest(&mut x, &y.slice(s![..1])?)?;
+/// fill_with_largest(&mut x.view_mut().slice(s![1..])?, &y)?;
+/// assert_eq!(x.to_vec()?, [4, 9, 9]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub mod storage {
     use std::marker::PhantomData;
 
@@ -51,13 +70,21 @@ pub mod storage {
 ///
 /// Views cost no copy, and borrow as references do, so an output can never alias an input.
 ///
+/// `+ - * / %` and negation take a reference on the left, and give a [`Result`]. They are
+/// shorthand for [`ops`](crate::ops).
+///
 /// ```
 /// use warpwise::prelude::*;
 ///
-/// let mut x = Device::auto()?.arange(0, 6, 1)?.into_shape([2, 3])?;
-/// assert_eq!(x.t().slice(s![..;-1, 0])?.to_vec()?, [2, 1, 0]);
-/// x.view_mut().slice(s![.., 1])?.fill(-1)?;
-/// assert_eq!(x.to_string(), "[[0, -1, 2],\n [3, -1, 5]], shape=[2, 3]");
+/// let device = Device::auto()?;
+/// let x = device.arange(0, 6, 1)?.into_shape([2, 3])?;
+/// assert_eq!((x.shape(), x.strides()), (&[2, 3][..], &[3, 1][..]));
+/// assert_eq!((x.rank(), x.len(), x.is_empty(), x.device()), (2, 6, false, &device));
+/// assert!(x.is_contiguous() && !x.t().is_contiguous());
+/// assert_eq!(x.to_string(), "[[0, 1, 2],\n [3, 4, 5]], shape=[2, 3]");
+///
+/// let doubled = (&x + &x)?;
+/// assert_eq!((&doubled % 4)?.to_vec()?, [0, 2, 0, 2, 0, 2]);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 pub struct ArrayBase<T, S> {
@@ -66,11 +93,44 @@ pub struct ArrayBase<T, S> {
     kind: PhantomData<(T, S)>,
 }
 
-/// An array that owns its memory. It is always row-major.
+/// An array that owns its memory. It is always row-major. A copy can fail, so
+/// [`to_array`](ArrayBase::to_array) takes the place of `clone`.
+///
+/// ```
+/// let row = warpwise::Device::auto()?.arange(0, 2, 1)?;
+/// assert_eq!(row.broadcast([2, 2])?.to_vec()?, [0, 1, 0, 1]);
+/// assert_eq!(row.into_shape([2, 1])?.shape(), [2, 1]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub type Array<T> = ArrayBase<T, Owned>;
 /// A view for reading.
+///
+/// ```
+/// use warpwise::prelude::*;
+///
+/// let x = Device::auto()?.arange(0, 6, 1)?;
+/// let table: View<i32> = x.view().reshape([2, 3])?;
+/// assert_eq!(table.t().slice(s![..;-1, 0])?.to_vec()?, [2, 1, 0]);
+/// assert_eq!(table.insert_axis(0)?.permute([2, 0, 1])?.shape(), [3, 1, 2]);
+/// assert_eq!(table.broadcast([4, 2, 3])?.strides(), [0, 3, 1]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub type View<'a, T> = ArrayBase<T, Borrowed<'a>>;
 /// A view for writing. No two of its elements share memory.
+///
+/// Its views consume it. To keep it, start them from [`view_mut`](ArrayBase::view_mut).
+///
+/// ```
+/// use warpwise::prelude::*;
+///
+/// let device = Device::auto()?;
+/// let mut x = device.zeros([2, 3])?;
+/// let mut columns: ViewMut<i32> = x.view_mut().t();
+/// columns.view_mut().slice(s![0])?.fill(-1)?;
+/// columns.slice(s![1..])?.assign(&device.array(&[5, 7], [2])?)?;
+/// assert_eq!(x.to_vec()?, [-1, 5, 5, -1, 7, 7]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub type ViewMut<'a, T> = ArrayBase<T, BorrowedMut<'a>>;
 
 impl<T: Element, S: Storage> ArrayBase<T, S> {
@@ -135,6 +195,19 @@ impl<T: Element, S: Writable> ArrayBase<T, S> {
 
     /// Accepts whatever a failed launch left in this array's memory, so that it can be used again.
     /// It first returns any failure that has not been reported, and then clears nothing.
+    ///
+    /// ```
+    /// use warpwise::{Error, ops, prelude::*};
+    ///
+    /// let device = Device::auto()?;
+    /// let mut x = device.array(&[6, 8], [2])?;
+    /// let failed = ops::div.update(&mut x, (0,)).and_then(|()| device.synchronize());
+    /// assert!(matches!(failed, Err(Error::Kernel(_))));
+    /// assert!(matches!(x.to_vec(), Err(Error::Poisoned(_))));
+    /// x.clear_poison()?;
+    /// assert_eq!(x.to_vec()?.len(), 2);
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
     pub fn clear_poison(&mut self) -> Result<()> {
         self.buffer.clear_poison()
     }

@@ -7,6 +7,7 @@ use ndarray::SliceInfoElem;
 /// The methods of all three kinds, which differ in how they take `self` and what they give.
 macro_rules! views {
     ($kind:ty, $this:ident: $receiver:ty => $view:ty) => {
+        /// Views. The examples are under [`View`] and [`ViewMut`].
         #[allow(
             single_use_lifetimes,
             clippy::extra_unused_lifetimes,

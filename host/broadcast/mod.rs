@@ -20,7 +20,6 @@ use warpwise_gpu::__private::{Function, Operands, Pair, Sink, Source, Sweep, Wal
 ///
 /// ```
 /// use warpwise::{gpu::prelude::*, prelude::*};
-/// # extern crate warpwise_gpu;
 ///
 /// #[broadcast]
 /// pub fn axpy(y: f32, a: f32, x: f32) -> f32 {
@@ -32,6 +31,8 @@ use warpwise_gpu::__private::{Function, Operands, Pair, Sink, Source, Sweep, Wal
 /// let mut y = axpy.map((10.0, 2.0, &x))?;
 /// axpy.update(&mut y, (-1.0, &x))?;
 /// assert_eq!(y.to_vec()?, [11.0, 12.0]);
+/// axpy.map_into(&mut y, (&x, 3.0, 1.0))?;
+/// assert_eq!(y.to_vec()?, [4.0, 5.0]);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 pub trait Broadcast<G>: Function<G> + Sized {
@@ -80,6 +81,22 @@ pub trait Broadcast<G>: Function<G> + Sized {
     }
 
     /// Runs a function that returns nothing, for what it does to its cells.
+    ///
+    /// ```
+    /// use warpwise::{gpu::prelude::*, prelude::*};
+    ///
+    /// #[broadcast]
+    /// pub fn deposit(i: usize, v: f32, sums: &[Atomic<f32>]) {
+    ///     sums[i].add(v);
+    /// }
+    ///
+    /// let device = Device::cpu();
+    /// let (column, row) = (device.array(&[0, 1], [2, 1])?, device.array(&[1.0, 2.0, 3.0], [3])?);
+    /// let mut sums = device.zeros([2])?;
+    /// deposit.for_each((&column, &row, &mut sums))?;
+    /// assert_eq!(sums.to_vec()?, [6.0, 6.0]);
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
     fn for_each(self, arguments: impl Arguments<Self::Passed>) -> Result<()>
     where
         Self: Function<G, Results = ()>,
@@ -91,6 +108,21 @@ pub trait Broadcast<G>: Function<G> + Sized {
 impl<G, F: Function<G>> Broadcast<G> for F {}
 
 /// What [`Broadcast::map`] makes of a function's results.
+///
+/// ```
+/// use warpwise::{Arguments, Result, Results, ops, prelude::*};
+///
+/// fn to_host<G, F>(f: F, arguments: impl Arguments<F::Passed>) -> Result<Vec<f32>>
+/// where
+///     F: Broadcast<G, Results: Results<Arrays = Array<f32>>>,
+/// {
+///     f.map(arguments)?.to_vec()
+/// }
+///
+/// let x = Device::auto()?.array(&[4.0_f32, 9.0], [2])?;
+/// assert_eq!(to_host(ops::sqrt, &x)?, [2.0, 3.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`map` needs a function that returns 1 to 8 values",
     note = "use `for_each` for a function that returns nothing"

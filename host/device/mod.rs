@@ -31,10 +31,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// use warpwise::Device;
 ///
 /// let device = Device::auto()?;
-/// if let Some(why) = device.fallback_reason() {
-///     eprintln!("{why}; using {device}");
-/// }
-/// assert_eq!(device.full(7_u8, [2])?.to_vec()?, [7, 7]);
+/// assert_eq!(device.is_gpu(), device.fallback_reason().is_none());
+/// assert_eq!(device.is_gpu(), Device::gpu(0).is_ok());
+/// assert!(device == device.clone() && device != Device::cpu());
+///
+/// let sevens = device.full(7_u8, [1000])?;
+/// device.synchronize()?;
+/// assert!(device.memory_held()? >= 1000);
+/// assert_eq!(sevens.sum(None)?.item()?, 7000);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 #[derive(Clone)]
@@ -87,7 +91,7 @@ impl Device {
         Self::cpu_with(CpuOptions::default())
     }
 
-    /// The CPU device, with a seed or other options.
+    /// The CPU device, with a seed or other [options](CpuOptions).
     pub fn cpu_with(options: CpuOptions) -> Self {
         Self::new(Backend::Cpu(cpu::Cpu::new(options)), None)
     }

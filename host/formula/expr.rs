@@ -11,7 +11,9 @@ use warpwise_gpu::kernels::formula::Op;
 
 /// Arithmetic on named inputs, built with operators and methods, for [`Formula::new`].
 ///
-/// Clones are cheap, and an expression may be of any depth.
+/// Clones are cheap, and an expression may be of any depth. Everything means what it does in a
+/// formula's text, so unlike in Rust `%` has the sign of the divisor, and [`min`](Self::min) and
+/// [`max`](Self::max) give NaN if either value is.
 ///
 /// ```
 /// use warpwise::{Device, Formula, formula::Expr};
@@ -71,6 +73,31 @@ macro_rules! functions {
     };
 }
 
+/// Inputs, functions and comparisons.
+///
+/// ```
+/// use warpwise::{Device, Formula, formula::Expr};
+///
+/// let (x, half) = (Expr::input("x"), Device::auto()?.full(0.5_f64, [])?);
+/// let cases = [
+///     (x.sin().asin() + x.cos().acos() + x.tan().atan() + x.sin().atan2(x.cos()), 2.0),
+///     (x.sinh().asinh() + x.cosh().acosh() + x.tanh().atanh(), 1.5),
+///     (x.exp().log() + x.expm1().log1p() + x.log2() + (20.0 * &x).log10(), 1.0),
+///     (x.pow(2).sqrt() + x.pow(3).cbrt() + x.hypot(1.2), 2.3),
+///     (x.erf(), 0.5205),
+///     ((-&x).abs() + x.sign() + x.floor() + x.ceil(), 2.5),
+///     (x.min(0) + x.max(2) + x.fmin(f64::NAN) + x.fmax(f64::NAN), 3.0),
+///     ((-&x).fmod(2), -0.5),
+///     (-&x % 2, 1.5),
+///     (x.lt(1) + x.le(1) + x.ne(1) + x.eq(1) + x.ge(1) + x.gt(1), 3.0),
+///     (x.select(7, 8), 7.0),
+/// ];
+/// for (expr, expected) in cases {
+///     let got = Formula::new(expr)?.eval([("x", &half)])?.item()?;
+///     assert!((got - expected).abs() < 1e-5);
+/// }
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 impl Expr {
     /// The input of this name.
     pub fn input(name: impl Into<String>) -> Self {

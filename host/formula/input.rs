@@ -43,7 +43,21 @@ pub(super) struct Untyped {
     convert: fn(&Self, &str, bool) -> Result<Self>,
 }
 
-/// The result of a formula over [`Input`]s, whose types decide its own.
+/// The result of a formula over [`Input`]s, whose types decide its own. There will be no other
+/// variant.
+///
+/// ```
+/// use warpwise::formula::{Input, Output};
+/// use warpwise::{Device, Formula};
+///
+/// let counts = Device::auto()?.array(&[1_u32, 3], [2])?;
+/// let halves = match Formula::parse("n / 2")?.eval([("n", Input::from(&counts))])? {
+///     Output::F32(array) => array.cast()?,
+///     Output::F64(array) => array,
+/// };
+/// assert_eq!(halves.to_vec()?, [0.5, 1.5]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[derive(Debug)]
 pub enum Output {
     /// Every array input converts to `f32` without loss.
@@ -59,6 +73,19 @@ pub enum Output {
 /// | Arrays or views of `bool`, `i8`, `u8`, `i16`, `u16`, `f16`, `bf16` or `f32` | `Array<f32>` |
 /// | Arrays or views of wider integers, or of `f64` | `Array<f64>` |
 /// | [`Input`] | [`Output`] |
+///
+/// ```
+/// use warpwise::{Device, Formula, Result, formula::Operand};
+///
+/// fn square<'a, X: Operand<'a>>(x: X) -> Result<X::Output> {
+///     Formula::parse("x^2")?.eval([("x", x)])
+/// }
+///
+/// let x = Device::auto()?.array(&[2_u8, 20], [2])?;
+/// assert_eq!(square(&x)?.to_vec()?, [4.0_f32, 400.0]);
+/// assert_eq!(square(x.cast::<u32>()?.view())?.to_vec()?, [4.0_f64, 400.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Operand<'a>: Into<Input<'a>> + sealed::Operand {
     /// The type of each result.
     type Output: sealed::Output;
@@ -113,6 +140,17 @@ impl Output {
 }
 
 /// The arithmetic that a formula over arrays of this type has.
+///
+/// ```
+/// use warpwise::{Array, Device, Formula, Result, formula::Precision};
+///
+/// fn halve<T: Precision>(x: &Array<T>) -> Result<Array<T::Float>> {
+///     Formula::parse("x / 2")?.eval([("x", x)])
+/// }
+///
+/// assert_eq!(halve(&Device::auto()?.full(3_i16, [])?)?.item()?, 1.5_f32);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Precision: Scalar {
     /// `f32` if that holds every value of this type, and otherwise `f64`.
     type Float: Float;

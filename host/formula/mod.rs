@@ -1,4 +1,14 @@
 //! Formulas of any size, given at run time. Start at [`Formula`].
+//!
+//! ```
+//! use warpwise::{Device, Formula, formula::Expr};
+//!
+//! let x = Device::auto()?.array(&[1.0, 2.0], [2])?;
+//! for formula in [Formula::parse("x^2 + 1")?, Formula::new(Expr::input("x").pow(2) + 1)?] {
+//!     assert_eq!(formula.eval([("x", &x)])?.to_vec()?, [2.0, 5.0]);
+//! }
+//! # Ok::<(), warpwise::Error>(())
+//! ```
 
 mod allocate;
 mod batch;
@@ -45,6 +55,7 @@ use std::sync::{Arc, Mutex};
 /// let x = device.array(&[3.0_f32, 0.0], [2, 1])?;
 /// let y = device.array(&[4.0_f32, 0.0], [2])?;
 /// let formula = Formula::parse("r = sqrt(x^2 + y^2); where(r > 3, r, -1)")?;
+/// assert!(formula.inputs().eq(["x", "y"]));
 /// assert_eq!(formula.eval([("x", &x), ("y", &y)])?.to_vec()?, [5.0, -1.0, 4.0, -1.0]);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
@@ -63,6 +74,16 @@ struct Shared {
 }
 
 /// When a [`Formula`] is compiled for a GPU. The CPU device always interprets it.
+///
+/// ```
+/// use warpwise::{Device, Formula, formula::Compilation};
+///
+/// let x = Device::auto()?.array(&[1.0_f32, 2.0], [2])?;
+/// let formula = Formula::parse("2*x + 1")?.with_compilation(Compilation::Off);
+/// assert_eq!(formula.eval([("x", &x)])?.to_vec()?, [3.0, 5.0]);
+/// assert!(!formula.ran_compiled());
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compilation {
@@ -108,6 +129,17 @@ impl Formula {
     }
 
     /// A formula with these values for [`eval_named`](Self::eval_named). The last is the result.
+    ///
+    /// ```
+    /// use warpwise::{Device, Formula, formula::Expr};
+    ///
+    /// let x = Expr::input("x");
+    /// let formula = Formula::named([("twice", 2.0 * &x), ("square", &x * &x)])?;
+    /// let three = Device::auto()?.full(3.0_f64, [])?;
+    /// assert_eq!(formula.eval_named(["twice"], [("x", &three)])?[0].item()?, 6.0);
+    /// assert_eq!(formula.eval([("x", &three)])?.item()?, 9.0);
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
     pub fn named(values: impl IntoIterator<Item = (impl AsRef<str>, Expr)>) -> Result<Self> {
         let values: Vec<_> = values.into_iter().collect();
         let values: Vec<_> =
@@ -156,6 +188,15 @@ impl Formula {
     }
 
     /// As [`eval`](Self::eval), where no input need be an array.
+    ///
+    /// ```
+    /// use warpwise::{Device, Formula, formula::Output};
+    ///
+    /// let result = Formula::parse("k / 4")?.eval_on(&Device::auto()?, [("k", 3.into())])?;
+    /// let Output::F64(result) = result else { panic!() };
+    /// assert_eq!(result.item()?, 0.75);
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
     pub fn eval_on<'a>(
         &self,
         device: &Device,

@@ -126,6 +126,24 @@ pub trait Argument<P> {
 
 /// A tuple with an argument for each parameter, or a lone array. The tables of what to pass are
 /// under [`kernel`](macro@crate::gpu::kernel) and [`broadcast`](macro@crate::gpu::broadcast).
+///
+/// ```
+/// use warpwise::{Arguments, Result, gpu::prelude::*, prelude::*};
+///
+/// fn once<G, K: Launch<G>>(kernel: K, arguments: impl Arguments<K::Arguments>) -> Result<()> {
+///     kernel.launch(Grid::blocks(1, 1), arguments)
+/// }
+///
+/// #[kernel]
+/// pub fn put(value: u32, cells: &[Cell<u32>]) {
+///     cells[0].set(value);
+/// }
+///
+/// let mut cells = Device::cpu().zeros([2])?;
+/// once(put, (7, &mut cells))?;
+/// assert_eq!(cells.to_vec()?, [7, 0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "these arguments do not match the function's parameters",
     note = "pass a tuple with one argument for each parameter but `Thread`, `Cooperative`, \

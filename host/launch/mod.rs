@@ -12,11 +12,22 @@ use warpwise_gpu::__private::Kernel;
 /// How many threads a launch has.
 ///
 /// ```
-/// use warpwise::Grid;
+/// use warpwise::{gpu::prelude::*, prelude::*};
 ///
-/// let exact = Grid::blocks(3906, 256);
-/// let enough = Grid::threads(1_000_000);
-/// let full = Grid::resident().block_size(128);
+/// #[kernel]
+/// pub fn count(threads: &[Atomic<u32>]) {
+///     threads[0].add(1);
+/// }
+///
+/// let threads_in = |grid| {
+///     let mut threads = Device::cpu().zeros([1])?;
+///     count.launch(grid, &mut threads)?;
+///     threads.item()
+/// };
+/// assert_eq!(threads_in(Grid::blocks(3, 50))?, 150);
+/// assert_eq!(threads_in(Grid::threads(100).block_size(64))?, 128);
+/// assert_eq!(threads_in(Grid::resident().block_size(32))? % 32, 0);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
@@ -69,7 +80,6 @@ impl Grid {
 ///
 /// ```
 /// use warpwise::{gpu::prelude::*, prelude::*};
-/// # extern crate warpwise_gpu;
 ///
 /// #[kernel]
 /// pub fn tally(thread: Thread, step: f64, buffer: &[Atomic<f32>]) {
@@ -91,6 +101,18 @@ pub trait Launch<G>: Kernel<G> + Sized {
     }
 
     /// As [`launch`](Self::launch), for a kernel that may take no array.
+    ///
+    /// ```
+    /// use warpwise::{gpu::prelude::*, prelude::*};
+    ///
+    /// #[kernel]
+    /// pub fn at_most(thread: Thread, limit: usize) {
+    ///     assert!(thread.grid_size() <= limit);
+    /// }
+    ///
+    /// assert!(at_most.launch_on(&Device::cpu(), Grid::blocks(2, 4), (8,)).is_ok());
+    /// assert!(at_most.launch_on(&Device::cpu(), Grid::blocks(2, 4), (7,)).is_err());
+    /// ```
     fn launch_on(
         self,
         device: &Device,

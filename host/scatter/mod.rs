@@ -1,5 +1,15 @@
-//! The types of [`scatter`](ArrayBase::scatter), [`gather`](ArrayBase::gather) and
-//! [`bincount`](ArrayBase::bincount).
+//! The types of [`scatter`](ArrayBase::scatter), [`gather`](ArrayBase::gather),
+//! [`bincount`](ArrayBase::bincount) and [`histogram`](ArrayBase::histogram).
+//!
+//! ```
+//! use warpwise::{Device, scatter::Op};
+//!
+//! let device = Device::auto()?;
+//! let (team, score) = (device.array(&[1, 0, 1], [3])?, device.array(&[3, 4, 5], [3])?);
+//! let team_score = score.scatter(&team, 2, Op::Add)?.gather(&team)?;
+//! assert_eq!(team_score.to_vec()?, [8, 4, 8]);
+//! # Ok::<(), warpwise::Error>(())
+//! ```
 
 mod bins;
 mod flat;
@@ -23,6 +33,19 @@ use job::Job;
 const LONGEST_ROW: usize = 1 << 31;
 
 /// How a scatter combines the values of one cell.
+///
+/// ```
+/// use warpwise::{Device, scatter::Op};
+///
+/// let device = Device::auto()?;
+/// let (indices, values) = (device.array(&[0, 0], [2])?, device.array(&[1.0, 2.0], [2])?);
+/// let combine = |op| values.scatter(&indices, 2, op)?.to_vec();
+/// assert_eq!(combine(Op::Add)?, [3.0, 0.0]);
+/// assert_eq!(combine(Op::ReproducibleAdd)?, [3.0, 0.0]);
+/// assert_eq!(combine(Op::Min)?, [1.0, f64::INFINITY]);
+/// assert_eq!(combine(Op::Max)?, [2.0, f64::NEG_INFINITY]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Op {
@@ -39,9 +62,34 @@ pub enum Op {
 }
 
 /// The type of an index: an integer of 32 or 64 bits.
+///
+/// ```
+/// use warpwise::{Array, Device, Result, scatter::Index};
+///
+/// fn commonest<I: Index>(labels: &Array<I>, kinds: usize) -> Result<usize> {
+///     labels.bincount(kinds)?.argmax(None)?.item()
+/// }
+///
+/// assert_eq!(commonest(&Device::auto()?.array(&[2_u32, 0, 2], [3])?, 3)?, 2);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Index: Integer {}
 
 /// A number that can be scattered: a float, or an integer of 32 or 64 bits.
+///
+/// ```
+/// use warpwise::scatter::{Op, Value};
+/// use warpwise::{Array, Device, Result};
+///
+/// fn best_of_each<T: Value>(values: &Array<T>, groups: &Array<u32>) -> Result<Vec<T>> {
+///     values.scatter(groups, 2, Op::Max)?.to_vec()
+/// }
+///
+/// let device = Device::auto()?;
+/// let groups = device.array(&[0, 1, 0], [3])?;
+/// assert_eq!(best_of_each(&device.array(&[3, 4, 5], [3])?, &groups)?, [5, 4]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub trait Value: Number {}
 
 macro_rules! implement {

@@ -16,10 +16,18 @@ use std::time::Duration;
 /// How the CPU device runs and checks kernels.
 ///
 /// ```
-/// use warpwise::{CpuOptions, Device};
+/// use std::time::Duration;
+/// use warpwise::{CpuOptions, Error, gpu::prelude::*, prelude::*};
 ///
-/// let device = Device::cpu_with(CpuOptions::default().seed(7).check_races(true));
-/// assert!(!device.is_gpu());
+/// #[kernel]
+/// pub fn racy(thread: Thread, cell: &[SharedCell<usize>; 1]) {
+///     cell[0].set(thread.index());
+/// }
+///
+/// let options = CpuOptions::default().seed(7).longest_wait(Duration::from_secs(1));
+/// let run = |options| racy.launch_on(&Device::cpu_with(options), Grid::blocks(1, 2), ());
+/// assert!(matches!(run(options.check_races(true)), Err(Error::Kernel(_))));
+/// assert!(run(options.check_races(false)).is_ok());
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]

@@ -9,6 +9,25 @@ use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Element, Error, Result, View, ViewMut};
 use cust::memory::{DeviceBuffer, DeviceCopy};
 
+/// Sharing with other CUDA libraries. It needs the `cuda` feature, and fails on the CPU device.
+///
+/// ```no_run
+/// use warpwise::{Device, cust::memory::DeviceBuffer};
+///
+/// let device = Device::gpu(0)?;
+/// let mut buffer = DeviceBuffer::from_slice(&[0.0_f32; 4])?;
+/// device.borrow_mut(&mut buffer, [4])?.fill(1.5)?;
+/// assert_eq!(device.borrow(&buffer, [2, 2])?.sum(0)?.to_vec()?, [3.0, 3.0]);
+///
+/// let mut x = device.zeros::<u32>([2])?;
+/// // SAFETY: `x` outlives the view, and is not used meanwhile.
+/// unsafe { device.borrow_raw_mut::<u32>(x.device_ptr_mut()?, [2]) }?.fill(7)?;
+/// // SAFETY: `x` outlives the view, and nothing writes to it.
+/// let view = unsafe { device.borrow_raw::<u32>(x.device_ptr()?, [2]) }?;
+/// device.stream()?.synchronize()?;
+/// assert_eq!(view.to_vec()?, [7, 7]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 impl Device {
     fn cuda(&self) -> Result<&Gpu> {
         match &self.0.backend {
@@ -25,15 +44,6 @@ impl Device {
     }
 
     /// Views a `cust` buffer as a row-major array. Dropping the view waits for queued work.
-    ///
-    /// ```no_run
-    /// use warpwise::{Device, cust::memory::DeviceBuffer};
-    ///
-    /// let device = Device::gpu(0)?;
-    /// let buffer = DeviceBuffer::from_slice(&[1.0_f32, 2.0, 3.0, 4.0])?;
-    /// assert_eq!(device.borrow(&buffer, [2, 2])?.sum(0)?.to_vec()?, [4.0, 6.0]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn borrow<'a, T: bytemuck::Pod + Element + DeviceCopy>(
         &self,
         buffer: &'a DeviceBuffer<T>,
