@@ -118,6 +118,7 @@ impl Thread {
 }
 
 impl fmt::Debug for Thread {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (block, in_block) = (self.block().index(), self.in_block());
         f.debug_struct("Thread").field("block", &block).field("in_block", &in_block).finish()

@@ -39,6 +39,7 @@ impl Cooperative {
 }
 
 impl fmt::Debug for Cooperative {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Cooperative").finish_non_exhaustive()
     }
