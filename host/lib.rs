@@ -55,8 +55,20 @@ pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
 ///
 /// ops::mul_add.update(&mut x, (2.0, 1.0))?;
 /// assert_eq!(x.to_vec()?, [9.0, -1.0, 19.0]);
-/// assert_eq!(ops::add::call(255_u8, 2), 1);
 /// # Ok::<(), warpwise::Error>(())
+/// ```
+///
+/// The maths functions are those of [`Float`]. The rest are these:
+///
+/// ```
+/// use warpwise::ops::*;
+///
+/// assert_eq!([add::call(255_u8, 2), sub::call(0, 1), mul::call(16, 17)], [1, 255, 16]);
+/// assert_eq!([div::call(-7, 2), rem::call(-7, 2), neg::call(7), abs::call(-7)], [-3, -1, -7, 7]);
+/// assert_eq!([min::call(1.0, f32::NAN), max::call(1.0, f32::NAN)], [1.0, 1.0]);
+/// assert!(minimum::call(1.0, f32::NAN).is_nan() && maximum::call(1.0, f32::NAN).is_nan());
+/// assert!(lt::call(1, 2) && le::call(2, 2) && eq::call(2, 2) && ge::call(2, 2) && ne::call(1, 2));
+/// assert!(or::call(true, false) && !and::call(true, false));
 /// ```
 pub mod ops {
     #[doc(inline)]
