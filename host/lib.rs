@@ -13,6 +13,12 @@
 //! assert_eq!(table.sum(1)?.to_vec()?, [6.0, 36.0]);
 //! # Ok::<(), warpwise::Error>(())
 //! ```
+//!
+//! GPUs need the `cuda` feature. Examples that define a kernel use the CPU device, because a GPU
+//! needs it in a crate of its own: see [`include_kernels!`].
+//!
+//! The crates whose types appear in signatures are re-exported: [`ndarray`], [`gpu::bytemuck`],
+//! and with that feature `cust`.
 
 mod array;
 mod broadcast;
@@ -30,21 +36,39 @@ pub use cust;
 pub use device::{CpuOptions, Device};
 pub use error::{Error, Fault, Result};
 pub use formula::Formula;
-pub use launch::{Argument, Arguments, Grid, Launch};
+pub use launch::{Arguments, Grid, Launch};
 pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
 pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
 
-/// The built-in element-wise functions. Each has the methods of [`Broadcast`].
+/// The built-in element-wise functions. Each has the methods of [`Broadcast`], and `call` for
+/// plain values.
 ///
 /// ```
 /// use warpwise::{ops, prelude::*};
 ///
-/// let x = Device::auto()?.array(&[4.0, -1.0, 9.0], [3])?;
+/// let mut x = Device::auto()?.array(&[4.0, -1.0, 9.0], [3])?;
 /// let positive = ops::gt.map((&x, 0.0))?;
 /// let roots = ops::select.map((&positive, &ops::sqrt.map(&x)?, 0.0))?;
 /// assert_eq!(roots.to_vec()?, [2.0, 0.0, 3.0]);
+/// assert_eq!(ops::not.map(&positive)?.to_vec()?, [false, true, false]);
+///
+/// ops::mul_add.update(&mut x, (2.0, 1.0))?;
+/// assert_eq!(x.to_vec()?, [9.0, -1.0, 19.0]);
 /// # Ok::<(), warpwise::Error>(())
+/// ```
+///
+/// The maths functions are those of [`Float`]. The rest are these:
+///
+/// ```
+/// use warpwise::ops::*;
+///
+/// assert_eq!([add::call(255_u8, 2), sub::call(0, 1), mul::call(16, 17)], [1, 255, 16]);
+/// assert_eq!([div::call(-7, 2), rem::call(-7, 2), neg::call(7), abs::call(-7)], [-3, -1, -7, 7]);
+/// assert_eq!([min::call(1.0, f32::NAN), max::call(1.0, f32::NAN)], [1.0, 1.0]);
+/// assert!(minimum::call(1.0, f32::NAN).is_nan() && maximum::call(1.0, f32::NAN).is_nan());
+/// assert!(lt::call(1, 2) && le::call(2, 2) && eq::call(2, 2) && ge::call(2, 2) && ne::call(1, 2));
+/// assert!(or::call(true, false) && !and::call(true, false));
 /// ```
 pub mod ops {
     #[doc(inline)]
@@ -52,6 +76,14 @@ pub mod ops {
 }
 
 /// What an application usually needs: `use warpwise::prelude::*`.
+///
+/// ```
+/// use warpwise::prelude::*;
+///
+/// let x: Array<i32> = Device::auto()?.arange(0, 4, 1)?;
+/// assert_eq!(x.slice(s![NewAxis, 2..])?.to_string(), "[[2, 3]], shape=[1, 2]");
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 pub mod prelude {
     pub use crate::{
         Array, Broadcast, Device, Formula, Grid, Launch, NewAxis, Scalar, View, ViewMut, s,
@@ -60,8 +92,18 @@ pub mod prelude {
 
 /// Puts into this program the PTX that its build script made for the named device crate.
 ///
-/// Say it once, anywhere in the package that has the build script:
-/// `warpwise::include_kernels!("my-kernels");`.
+/// Say it once, anywhere in the package that has the build script. The name is that of the device
+/// crate's package, which here is our own.
+///
+/// ```
+/// use warpwise::{ops::sqrt, prelude::*};
+///
+/// warpwise::include_kernels!("warpwise-gpu");
+///
+/// let x = Device::auto()?.array(&[4.0, 9.0], [2])?;
+/// assert_eq!(sqrt.map(&x)?.to_vec()?, [2.0, 3.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
 #[macro_export]
 macro_rules! include_kernels {
     ($package:literal) => {
@@ -88,5 +130,6 @@ pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
     pub use crate::device::library::{LIBRARIES, Library, Module};
+    pub use crate::scatter::tuning::Tuning as ScatterTuning;
     pub use linkme;
 }

@@ -7,6 +7,7 @@ use ndarray::SliceInfoElem;
 /// The methods of all three kinds, which differ in how they take `self` and what they give.
 macro_rules! views {
     ($kind:ty, $this:ident: $receiver:ty => $view:ty) => {
+        /// Views. The examples are under [`View`] and [`ViewMut`].
         #[allow(
             single_use_lifetimes,
             clippy::extra_unused_lifetimes,
@@ -18,6 +19,7 @@ macro_rules! views {
             }
 
             /// The transpose: the axes in reverse order.
+            #[must_use]
             pub fn t($this: $receiver) -> $view {
                 let layout = $this.layout.clone().reversed();
                 $this.relaid(layout)
