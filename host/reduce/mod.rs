@@ -21,6 +21,9 @@ type Parameters<O, T, U> =
 /// let x = warpwise::Device::auto()?.array(&[1_u8, 200, 3, 100], [2, 2])?;
 /// assert_eq!(x.sum(None)?.item()?, 304_u64);
 /// assert_eq!(x.mean(0)?.to_vec()?, [2.0, 150.0]);
+/// assert_eq!(x.product(1)?.to_vec()?, [200, 300]);
+/// assert_eq!((x.min(None)?.item()?, x.max(None)?.item()?), (1, 200));
+/// assert_eq!(x.argmin(0)?.to_vec()?, [0, 1]);
 /// assert_eq!(x.argmax(1)?.to_vec()?, [1, 1]);
 /// # Ok::<(), warpwise::Error>(())
 /// ```

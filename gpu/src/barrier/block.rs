@@ -11,15 +11,30 @@ use crate::{Element, Thread, Warp, arch};
 /// the source. Every thread must make them, and agree on their kind.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[kernel]
-/// pub fn ranks(thread: Thread, keep: &[bool], rank: &[Cell<u32>]) {
-///     let i = thread.in_block();
-///     rank[i].set(thread.block().exclusive_scan(keep[i] as u32, 0, |a, b| a + b));
+/// pub fn meet(thread: Thread, ranks: &[Cell<usize>]) {
+///     let (block, i, add) = (thread.block(), thread.in_block(), |a: usize, b| a + b);
+///     assert_eq!((block.index(), block.count(), block.size()), (0, 1, 4));
+///     assert_eq!(block.sync_count(i > 0), 3);
+///     assert!(block.sync_any(i > 0) && !block.sync_all(i > 0));
+///     assert_eq!(block.broadcast(10 * i, 2), 20);
+///     assert_eq!(block.reduce(i, add), 6);
+///     assert_eq!(block.reduce_to_first(i, add), (i == 0).then_some(6));
+///     assert_eq!(block.inclusive_scan(1, add), i + 1);
+///     ranks[i].set(block.exclusive_scan(i, 100, add));
+///     block.sync();
+///     assert_eq!(ranks[3].get(), 103);
 /// }
+///
+/// let mut ranks = Device::cpu().zeros([4])?;
+/// meet.launch(Grid::blocks(1, 4), &mut ranks)?;
+/// assert_eq!(ranks.to_vec()?, [100, 100, 101, 103]);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Block(pub(crate) Thread);
 
 impl Block {

@@ -12,18 +12,30 @@ use crate::{Element, Thread};
 /// the same place in the source.
 ///
 /// ```
+/// use warpwise::prelude::*;
 /// use warpwise_gpu::prelude::*;
 ///
 /// #[kernel]
-/// pub fn total(thread: Thread, x: &[f32], sum: &[Atomic<f32>]) {
-///     let mine = x.get(thread.index()).copied().unwrap_or(0.0);
-///     let ours = thread.warp().reduce(mine, |a, b| a + b);
-///     if thread.lane() == 0 {
-///         sum[0].add(ours);
-///     }
+/// pub fn meet(thread: Thread, seen: &[Cell<[usize; 4]>]) {
+///     let (warp, i, add) = (thread.warp(), thread.lane(), |a: usize, b| a + b);
+///     assert_eq!((warp.index(), warp.size(), Warp::LANES), (0, 4, 32));
+///     assert_eq!(warp.ballot(i > 0), 0b1110);
+///     assert!(warp.any(i > 0) && !warp.all(i > 0));
+///     assert_eq!(warp.matching(i % 2), 0b0101 << (i % 2));
+///     assert_eq!((warp.broadcast(i, 2), warp.reduce(i, add)), (2, 6));
+///     assert_eq!((warp.inclusive_scan(1, add), warp.exclusive_scan(1, 0, add)), (i + 1, i));
+///     let (up, down) = (warp.shuffle_up(i, 1), warp.shuffle_down(i, 1));
+///     seen[i].set([up, down, warp.shuffle_xor(i, 1), warp.shuffle(i, 3 - i)]);
+///     warp.sync();
+///     assert_eq!(seen[0].get(), [0, 1, 1, 3]);
 /// }
+///
+/// let mut seen = Device::cpu().zeros([4])?;
+/// meet.launch(Grid::blocks(1, 4), &mut seen)?;
+/// assert_eq!(seen.to_vec()?[2], [1, 3, 3, 1]);
+/// # Ok::<(), warpwise::Error>(())
 /// ```
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Warp(pub(crate) Thread);
 
 impl Warp {
