@@ -77,15 +77,51 @@ fn group(i: usize, size: usize, block: usize) -> std::ops::Range<usize> {
     start..(start + size).min((i / block + 1) * block)
 }
 
+fn random_maps() -> Vec<[u32; 2]> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..2048).map(|_| [random.u32(..) | 1, random.u32(..)]).collect()
+}
+
+/// All on a GPU. On the CPU: the small ones, a spread, and those where the method changes.
+fn block_sizes(device: &Device) -> impl Iterator<Item = usize> {
+    let on_cpu = |size: usize| size < 70 || size.is_multiple_of(97) || (size + 1) % 256 < 4;
+    (1..=1024).filter(move |size| device.is_gpu() || on_cpu(*size))
+}
+
+#[test]
+fn collectives_of_different_widths_follow_one_another() {
+    on_each_device(|device| {
+        let x = random_maps();
+        let on_device = device.array(&x, [2048])?;
+        for (threads, fixed) in
+            block_sizes(device).map(|n| (n, false)).chain([100, 256, 1024].map(|n| (n, true)))
+        {
+            let (grid, mut out) = (Grid::blocks(1, threads), device.zeros([threads])?);
+            match (threads, fixed) {
+                (_, false) => widths.launch(grid, (&on_device, &mut out)),
+                (100, _) => widths_of_100.launch(grid, (&on_device, &mut out)),
+                (256, _) => widths_of_256.launch(grid, (&on_device, &mut out)),
+                _ => widths_of_1024.launch(grid, (&on_device, &mut out)),
+            }?;
+            let total = x[..threads].iter().copied().reduce(compose).unwrap();
+            let mut before = [1, 0];
+            for (i, got) in out.to_vec()?.into_iter().enumerate() {
+                let wanted = [total, compose(before, x[i]), compose(INITIAL, before)];
+                let wanted = wanted.map(|map| map.map(|word| word as u8));
+                assert_eq!(got, [wanted; 4], "thread {i} of {threads}");
+                before = compose(before, x[i]);
+            }
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn reduce_scan_and_broadcast_work_in_order_for_every_block_size() {
     on_each_device(|device| {
-        let mut random = fastrand::Rng::with_seed(1);
-        let x: Vec<_> = (0..2048).map(|_| [random.u32(..) | 1, random.u32(..)]).collect();
+        let x = random_maps();
         let on_device = device.array(&x, [2048])?;
-        let sizes = (1..=1024)
-            .filter(|size| device.is_gpu() || *size < 70 || size % 97 == 0 || *size > 1022);
-        for threads in sizes {
+        for threads in block_sizes(device) {
             let mut out = device.zeros([2 * threads])?;
             collectives.launch(Grid::blocks(2, threads), (&on_device, &mut out))?;
             let out = out.to_vec()?;

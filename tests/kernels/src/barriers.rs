@@ -98,6 +98,42 @@ pub fn collectives(thread: Thread, x: &[[u32; 2]], out: &[Cell<[[u32; 2]; 8]>]) 
     ]);
 }
 
+/// A reduce and both scans, in `W`'s arithmetic. The low byte of a result does not depend on `W`.
+#[inline(always)]
+fn in_width<W: Integer>(block: Block, map: [u32; 2]) -> [[u8; 2]; 3] {
+    let compose = |f: [W; 2], g: [W; 2]| compose(f.map(W::cast), g.map(W::cast)).map(u32::cast);
+    let mine = map.map(u32::cast);
+    let results = [
+        block.reduce(mine, compose),
+        block.inclusive_scan(mine, compose),
+        block.exclusive_scan(mine, INITIAL.map(u32::cast), compose),
+    ];
+    results.map(|map| map.map(W::cast))
+}
+
+/// Values of 2, 4, 16 and 8 bytes in turn, which use one scratch in different ways.
+macro_rules! widths {
+    ($($name:ident($($options:tt)*);)*) => {$(
+        #[kernel($($options)*)]
+        pub fn $name(thread: Thread, x: &[[u32; 2]], out: &[Cell<[[[u8; 2]; 3]; 4]>]) {
+            let (mine, block) = (x[thread.index()], thread.block());
+            out[thread.index()].set([
+                in_width::<u8>(block, mine),
+                in_width::<u16>(block, mine),
+                in_width::<u64>(block, mine),
+                in_width::<u32>(block, mine),
+            ]);
+        }
+    )*};
+}
+
+widths! {
+    widths();
+    widths_of_100(threads = 100);
+    widths_of_256(threads = 256);
+    widths_of_1024(threads = 1024);
+}
+
 #[kernel]
 pub fn votes(thread: Thread, x: &[u64], out: &[Cell<[u32; 7]>]) {
     let (mine, block, warp) = (x[thread.index()], thread.block(), thread.warp());
