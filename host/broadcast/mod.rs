@@ -189,6 +189,12 @@ fn run<G, F: Function<G>>(
         Pair<<F as Function<G>>::Passed, <F as Function<G>>::Implied>,
         <F as Function<G>>::Results,
     >;
+    if binder.shared != 0 {
+        let name = F::NAME;
+        return Err(Error::Invalid(format!(
+            "broadcast `{name}` can have no shared memory: use `#[kernel]`"
+        )));
+    }
     // SAFETY: `Position` parameters are tracks and nothing else, and a zeroed track is valid.
     let mut implied: F::Implied = unsafe { std::mem::zeroed() };
     let mut coordinates = 0;

@@ -111,3 +111,12 @@ fn threads_that_share_a_device_get_their_own_results_and_failures() {
         })
     });
 }
+
+#[test]
+fn a_broadcast_is_refused_shared_memory() {
+    on_each_device(|device| {
+        let launched = wants_shared.for_each((&device.full(999_999, [4])?, 1_000_000));
+        assert_error(launched, &["`wants_shared`", "no shared memory"]);
+        Ok(())
+    });
+}

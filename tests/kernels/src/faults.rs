@@ -34,3 +34,8 @@ pub fn messages(which: u32, count: u8, offset: i64, x: f32, y: f64) {
 pub fn look_up(index: usize, table: &[f32]) -> f32 {
     table[index] // <- look_up
 }
+
+#[broadcast]
+pub fn wants_shared(i: usize, cells: &[SharedCell<u64>]) {
+    cells[i].set(1);
+}
