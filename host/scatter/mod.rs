@@ -137,7 +137,8 @@ impl<T: Value, S: Writable> ArrayBase<T, S> {
     /// As [`scatter`](Self::scatter), into this array. What a cell holds is one more of its values.
     ///
     /// After an [`Error::Index`], every value with a good index has been applied, before and after
-    /// the bad one, and no other has. The array stays usable.
+    /// the bad one, and no other has. The array stays usable. Like any call that waits, this may
+    /// return an earlier launch's [`Error::Kernel`], and the values may then have been applied too.
     ///
     /// ```
     /// use warpwise::{Device, scatter::Op};

@@ -89,6 +89,17 @@ fn a_failure_comes_by_the_next_read_even_after_many_launches() {
 }
 
 #[test]
+fn poison_follows_a_chain_longer_than_the_queue() {
+    on_each_device(|device| {
+        let mut x = device.zeros([4])?;
+        let chain = spoil(&mut x).and_then(|()| (0..3000).try_fold(x, |x, _| double.map(&x)));
+        _ = device.synchronize();
+        assert_error(chain.and_then(|last| last.to_vec()), &["`look_up`"]);
+        Ok(())
+    });
+}
+
+#[test]
 fn threads_that_share_a_device_get_their_own_results_and_failures() {
     on_each_device(|device| {
         let work = |id: usize| -> Result<()> {

@@ -11,7 +11,7 @@ mod journal;
 mod memory;
 
 use super::buffer::Health;
-use super::{Code, Geometry, Limits, TICKETS, Uses, lock};
+use super::{Code, Geometry, Limits, TICKETS, Use, Uses, lock};
 use crate::{Error, Result};
 use card::Card;
 use cust::stream::{Stream, StreamFlags};
@@ -136,6 +136,12 @@ impl Gpu {
         let mut journal = lock(&self.journal);
         if journal.len() == ENTRIES {
             self.settle(&mut journal)?;
+        }
+        // Only under this lock is a healthy input sure to stay so until the entry is added.
+        for (buffer, _) in uses.iter().filter(|(_, how)| *how != Use::Overwrite) {
+            if buffer.health.get().is_some() {
+                journal.vouch(&buffer.health)?;
+            }
         }
         let record = (self.fixed + journal.len() * size_of::<Record>()) as u64;
         let report = Report { record, alarm: self.alarm.addr() as u64 };
