@@ -2,7 +2,7 @@
 
 use super::{Array, Layout};
 use crate::device::Buffer;
-use crate::{Broadcast, Device, Element, Error, Number, Result};
+use crate::{Broadcast, Device, Element, Error, Number, Result, Scalar, ops};
 use warpwise_gpu::__private::Class;
 use warpwise_gpu::kernels::support::{count, space};
 
@@ -68,7 +68,17 @@ impl Device {
             return Err(Error::Invalid(format!("cannot count from {start} to {end} by {step}")));
         }
         if T::CLASS.is_float() {
-            let mut array = self.unfilled(&[((to - from) / by).ceil() as usize])?;
+            // Rounding can put the last values at `end`, so find the first that is not short of it.
+            let (mut len, mut most) = (0, ((to - from) / by).ceil() as usize);
+            while len < most {
+                let middle = len.midpoint(most);
+                let value = (from + middle as f64 * by).cast::<T>().cast::<f64>();
+                match (to - value) * by.signum() > 0.0 {
+                    true => len = middle + 1,
+                    false => most = middle,
+                }
+            }
+            let mut array = self.unfilled(&[len])?;
             return space.map_into(&mut array, (from, by, usize::MAX, 0.0)).map(|()| array);
         }
         let [from, to, by] = [start, end, step].map(|value| match T::CLASS {
@@ -80,14 +90,22 @@ impl Device {
         count.map_into(&mut array, (from as u64, by as u64)).map(|()| array)
     }
 
-    /// `len` evenly spaced values from `start` to `end`, both included. They are worked out in
+    /// `len` evenly spaced values from `start` to `end`, both finite and included. They are worked out in
     /// `f64` and then cast.
     pub fn linspace<T: Number>(&self, start: T, end: T, len: usize) -> Result<Array<T>> {
         let (from, to, last) = (start.cast::<f64>(), end.cast::<f64>(), len.max(2) - 1);
-        // The span of two finite values may itself overflow.
-        let step = Some((to - from) / last as f64).filter(|step| step.is_finite());
-        let step = step.unwrap_or(to / last as f64 - from / last as f64);
         let mut array = self.unfilled(&[len])?;
-        space.map_into(&mut array, (from, step, last, to)).map(|()| array)
+        if (to - from).is_finite() {
+            return space
+                .map_into(&mut array, (from, (to - from) / last as f64, last, to))
+                .map(|()| array);
+        }
+        if !(from.is_finite() && to.is_finite()) {
+            return Err(Error::Invalid(format!("cannot space values from {start} to {end}")));
+        }
+        // The span of two finite values has overflowed. That of their halves cannot.
+        let (from, to) = (from / 2.0, to / 2.0);
+        space.map_into(&mut array, (from, (to - from) / last as f64, last, to))?;
+        ops::mul.update(&mut array, 2.cast::<T>()).map(|()| array)
     }
 }

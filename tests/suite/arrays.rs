@@ -22,6 +22,11 @@ fn ranges_count_as_numpy_does() {
         assert_eq!(device.linspace(0.1, 0.7, 7)?.slice(s![..;6])?.to_vec()?, [0.1, 0.7]);
         assert_eq!(device.linspace(2.0, 9.0, 1)?.to_vec()?, [2.0]);
         assert_eq!(device.linspace(f64::MIN, f64::MAX, 3)?.to_vec()?, [f64::MIN, 0.0, f64::MAX]);
+        assert_eq!(device.linspace(-1e308, 1e308, 2)?.to_vec()?, [-1e308, 1e308]);
+        assert_eq!(device.linspace(-1e308, 1e308, 101)?.max(None)?.item()?, 1e308);
+        assert_error(device.linspace(0.0, f32::INFINITY, 3), &["from 0 to inf"]);
+        assert_eq!(device.arange(0.0_f32, 1.0, 0.01)?.len(), 100);
+        assert_eq!(device.arange(0.0_f32, -0.3, -0.1)?.to_vec()?, [0.0, -0.1, -0.2]);
         assert!(device.linspace(f16::ZERO, f16::ONE, 0)?.is_empty());
         Ok(())
     });
