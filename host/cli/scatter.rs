@@ -34,7 +34,7 @@ pub struct Options {
     #[arg(long, value_enum, default_value_t = Operation::Add)]
     op: Operation,
 
-    /// Give the same bits on every run and device, for any order of the input
+    /// Make sums give the same bits on every run and device, for any order of the input
     #[arg(long)]
     reproducible: bool,
 

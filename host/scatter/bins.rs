@@ -35,8 +35,8 @@ impl Bins {
         check_count(count)?;
         if !(high - low).is_finite() || low > high {
             return Err(Error::Invalid(format!(
-                "the range of a histogram must be finite and must not fall, but is {low:?} to \
-                 {high:?}"
+                "the range of a histogram must have a finite width and must not fall, but is \
+                 {low:?} to {high:?}"
             )));
         }
         let reach = if low == high { 0.5 } else { 0.0 };
@@ -66,7 +66,7 @@ impl Bins {
     }
 
     /// The edges for samples of type `T`. As in NumPy, even edges are rounded to `T` if that is a
-    /// float, and it is an error if two then coincide.
+    /// float, and it is an error if one then overflows or two coincide.
     pub fn edges<T: Number>(&self) -> Result<Vec<f64>> {
         let (count, low, high) = match self.0 {
             Kind::Even { count, low, high } => (count, low, high),
@@ -78,6 +78,12 @@ impl Bins {
             let exact = if k == count { high } else { k as f64 * step + low };
             if T::CLASS.is_float() { exact.cast::<T>().cast() } else { exact }
         };
+        if !(edge(0).is_finite() && edge(count).is_finite()) {
+            let name = std::any::type_name::<T>();
+            return Err(Error::Invalid(format!(
+                "the range {low:?} to {high:?} does not fit in {name}"
+            )));
+        }
         if (0..count).any(|k| edge(k) >= edge(k + 1)) {
             return Err(Error::Invalid(format!(
                 "{count} bins from {low:?} to {high:?} are too narrow to tell apart in {}",

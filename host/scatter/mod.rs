@@ -55,9 +55,9 @@ pub enum Op {
     /// The sum, with the same bits on every run, on both devices, and for any order of the input.
     /// Each cell is at least as accurate as the bound for pairwise summation of its own values.
     ReproducibleAdd,
-    /// The smallest value, or NaN if there is one. −0 is below +0.
+    /// The smallest value, or any one of the NaNs if there are some. −0 is below +0.
     Min,
-    /// The largest value, or NaN if there is one. −0 is below +0.
+    /// The largest value, or any one of the NaNs if there are some. −0 is below +0.
     Max,
 }
 

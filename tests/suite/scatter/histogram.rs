@@ -49,6 +49,7 @@ fn bad_bins_and_weights_are_refused() {
     on_each_device(|device| {
         let x = device.zeros::<f32>([3])?;
         assert_error(x.histogram(&Bins::even(100, 1e8, 1e8 + 1.0)?), &["too narrow", "f32"]);
+        assert_error(x.histogram(&Bins::even(2, -1e39, 1e39)?), &["does not fit in f32"]);
         let (bins, weights) = (Bins::even(2, 0.0, 1.0)?, device.zeros::<f32>([4])?);
         assert_error(x.weighted_histogram(&bins, &weights), &["[4]", "[3]"]);
         Ok(())
