@@ -49,6 +49,19 @@ fn maths_is_within_a_few_units_in_the_last_place() {
 }
 
 #[test]
+fn inverse_hyperbolic_functions_hold_at_their_extremes() {
+    on_each_device(|device| {
+        let close = |got: Array<f32>, wanted: f32| {
+            got.item().map(|got| assert!((got / wanted - 1.0).abs() < 5e-7, "{got}, not {wanted}"))
+        };
+        close(ops::atanh.map(&device.full(-0.999_999, [])?)?, -7.247_732_6)?;
+        close(ops::asinh.map(&device.full(-3e38, [])?)?, -89.289_99)?;
+        close(ops::acosh.map(&device.full(3e38, [])?)?, 89.289_99)?;
+        close(ops::acosh.map(&device.full(1.0001, [])?)?, 0.014_143_191)
+    });
+}
+
+#[test]
 fn integer_arithmetic_wraps() {
     on_each_device(|device| {
         let (a, b) = ([i8::MIN, -7, 100, 0], [-1, 2, 100, 5]);

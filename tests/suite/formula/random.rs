@@ -60,9 +60,9 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     ("sinh(a)", |a, _| a.sinh()),
     ("cosh(a)", |a, _| a.cosh()),
     ("tanh(a)", |a, _| a.tanh()),
-    ("asinh(a)", |a, _| a.asinh()),
-    ("acosh(a)", |a, _| a.acosh()),
-    ("atanh(a)", |a, _| a.atanh()),
+    ("asinh(a)", |a, _| Float::asinh(a)),
+    ("acosh(a)", |a, _| Float::acosh(a)),
+    ("atanh(a)", |a, _| Float::atanh(a)),
     ("erf(a)", |a, _| Float::erf(a)),
 ];
 

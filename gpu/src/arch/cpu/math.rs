@@ -9,6 +9,16 @@ macro_rules! define {
     (@ $t:ty, $c:ident, erf) => {
         pub use libm::$c;
     };
+    // Its inverse hyperbolic functions lose digits near ±1, and overflow too soon.
+    (@ $t:ty, $c:ident, asinh) => {
+        pub use libm::$c;
+    };
+    (@ $t:ty, $c:ident, acosh) => {
+        pub use libm::$c;
+    };
+    (@ $t:ty, $c:ident, atanh) => {
+        pub use libm::$c;
+    };
     (@ $t:ty, $c:ident, fmod, $divisor:ident) => {
         #[inline]
         pub fn $c(value: $t, $divisor: $t) -> $t {
