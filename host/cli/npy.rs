@@ -4,7 +4,7 @@ use crate::progress;
 use anyhow::{Context, Result, bail, ensure};
 use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::Path;
 use warpwise::storage::Storage;
 use warpwise::{Array, ArrayBase, Device, Scalar, f16};
@@ -60,10 +60,10 @@ macro_rules! with_array {
 }
 pub(crate) use with_array;
 
-/// What follows the header, and the whole file's size if that is known.
+/// What follows the header, and its size if that is known.
 struct Data {
     reader: BufReader<File>,
-    file_bytes: Option<u64>,
+    bytes: Option<u64>,
 }
 
 pub fn load(device: &Device, path: &Path) -> Result<Any> {
@@ -71,31 +71,41 @@ pub fn load(device: &Device, path: &Path) -> Result<Any> {
         let file = File::open(path)?;
         let file_bytes = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
         let mut reader = BufReader::new(file);
-        let header = read_header(&mut reader)?;
-        read_data(device, &header, Data { reader, file_bytes })
+        let (header, header_bytes) = read_header(&mut reader)?;
+        let bytes = file_bytes.map(|all| all.saturating_sub(header_bytes));
+        read_data(device, &header, Data { reader, bytes })
     };
     let name = path.display();
     progress::during(&format!("reading {name}"), read)
         .with_context(|| format!("cannot read {name}"))
 }
 
-fn read_header(reader: &mut BufReader<File>) -> Result<NpyHeader> {
-    // `npyz` allocates whatever length the file claims for its header.
-    const LONGEST: u32 = 1 << 20;
-    match reader.fill_buf()? {
+/// The header, and the bytes that it takes. `npyz` allocates whatever length a file claims, and
+/// its time doubles with each level of brackets, so it sees only what passes here.
+fn read_header(reader: &mut BufReader<File>) -> Result<(NpyHeader, u64)> {
+    const LONGEST: u64 = 1 << 20;
+    const DEEPEST: usize = 8;
+    let mut head = Vec::new();
+    reader.take(12).read_to_end(&mut head)?;
+    let (start, claimed) = match head[..] {
         [] => bail!("it is empty"),
         [b'P', b'K', ..] => bail!("it is an .npz archive: save one array with `numpy.save`"),
-        [0x93, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] => {
-            let claimed = u32::from_le_bytes([*a, *b, *c, *d]);
-            ensure!(claimed <= LONGEST, "its header claims to be {claimed} bytes long");
-        }
-        [0x93, ..] => {}
+        [0x93, _, _, _, _, _, ..2, _, a, b, _, _] => (10, u16::from_le_bytes([a, b]).into()),
+        [0x93, _, _, _, _, _, _, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]).into()),
+        [0x93, ..] => bail!("it is truncated inside its header"),
         _ => bail!("it is not an .npy file"),
+    };
+    ensure!(claimed <= LONGEST, "its header claims to be {claimed} bytes long");
+    let len: u64 = start + claimed;
+    reader.take(len.saturating_sub(12)).read_to_end(&mut head)?;
+    ensure!(head.len() as u64 >= len, "it is truncated inside its header");
+    let mut depth = 0_usize;
+    for byte in &head[start as usize..] {
+        depth += usize::from(b"([{".contains(byte));
+        depth = depth.saturating_sub(b")]}".contains(byte).into());
+        ensure!(depth <= DEEPEST, "its header is deeply nested: it holds records, or is damaged");
     }
-    NpyHeader::from_reader(reader).map_err(|error| match error.kind() {
-        std::io::ErrorKind::UnexpectedEof => anyhow::anyhow!("it is truncated inside its header"),
-        _ => anyhow::Error::from(error).context("its header is damaged"),
-    })
+    Ok((NpyHeader::from_reader(&head[..]).context("its header is damaged")?, len))
 }
 
 fn upload<T: Scalar>(
@@ -107,16 +117,16 @@ fn upload<T: Scalar>(
     let mut shape: Vec<usize> = header.shape().iter().map(|&len| len as usize).collect();
     let needed = shape.iter().try_fold(size_of::<T>(), |bytes, len| bytes.checked_mul(*len));
     let needed = needed.with_context(|| format!("the size of its shape {shape:?} overflows"))?;
-    let short = |has: String| {
-        format!("it is truncated: shape {shape:?} needs {needed} bytes of data, and {has}")
+    let short = |has: u64| {
+        format!("it is truncated: shape {shape:?} needs {needed} bytes of data, and it has {has}")
     };
-    if let Some(all) = data.file_bytes.filter(|all| *all < needed as u64) {
-        bail!(short(format!("the whole file has {all}")));
+    if let Some(all) = data.bytes.filter(|all| *all < needed as u64) {
+        bail!(short(all));
     }
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(if data.file_bytes.is_some() { needed } else { 0 })?;
+    bytes.try_reserve_exact(if data.bytes.is_some() { needed } else { 0 })?;
     data.reader.take(needed as u64).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() == needed, short(format!("it has {}", bytes.len())));
+    ensure!(bytes.len() == needed, short(bytes.len() as u64));
 
     let element = |bytes: &mut [u8]| {
         if swapped {

@@ -69,9 +69,11 @@ fn every_version_order_and_rank_is_read() {
 #[test]
 fn a_bad_file_is_refused_with_its_cause() {
     let of = |descr, shape| file(1, descr, "False", shape, &[0; 8]);
+    let nested = format!("{}3{}", "[".repeat(500), "]".repeat(500));
     let bad = [
+        (of("'<f4'", &nested), "deeply nested"),
         (of("'<f4'", "(3,)"), "truncated: shape [3] needs 12 bytes of data, and it has 8"),
-        (of("'<f4'", "(1000000, 1000000)"), "needs 4000000000000 bytes"),
+        (of("'<f4'", "(1000000, 1000000)"), "needs 4000000000000 bytes of data, and it has 8"),
         (of("'<f4'", "(4294967296, 4294967296, 2)"), "overflows"),
         (of("'<f4'", "(2,)")[..30].to_vec(), "truncated inside its header"),
         (of("'<f4'", "oops"), "header is damaged"),
