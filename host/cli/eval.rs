@@ -70,7 +70,7 @@ fn wrong_usage(cause: String) -> ! {
 
 impl Options {
     /// Each input's name and value. With `-f`, the first argument is one too.
-    fn bindings(&self) -> Vec<(&str, &str)> {
+    pub fn bindings(&self) -> Vec<(&str, &str)> {
         // A formula may start with `-`, so clap takes an unknown option for one.
         if let Some(option) = self.formula.as_ref().filter(|text| text.starts_with("--")) {
             wrong_usage(format!("unexpected argument `{option}`"));
@@ -83,6 +83,10 @@ impl Options {
                 Some((name, _)) if !seen.insert(name) => {
                     wrong_usage(format!("input `{name}` is given twice"))
                 }
+                Some((name, value)) if is_long_and_inexact(value.trim()) => wrong_usage(format!(
+                    "input `{name}` has the integer {value}, which f64 cannot hold exactly: \
+                     write it with a `.` if it may be rounded"
+                )),
                 Some((name, value)) if !name.is_empty() && !value.is_empty() => {
                     bindings.push((name, value));
                 }
@@ -99,7 +103,8 @@ impl Options {
 pub fn run(device: &Device, options: Options) -> Result<()> {
     let bindings = options.bindings();
     let text = match &options.file {
-        Some(path) => read_text(path).with_context(|| format!("cannot read {}", path.display()))?,
+        Some(path) => progress::during("reading the formula", || read_text(path))
+            .with_context(|| format!("cannot read {}", path.display()))?,
         None => options.formula.clone().unwrap_or_default(),
     };
     let in_file = |error: warpwise::Error| match (&error, &options.file) {
@@ -133,6 +138,14 @@ fn number(text: &str) -> Option<Input<'static>> {
     let integer =
         text.parse::<i64>().map(Input::from).or_else(|_| text.parse::<u64>().map(Input::from));
     integer.ok().filter(|_| text != "-0").or_else(|| text.parse::<f64>().ok().map(Input::from))
+}
+
+/// Whether this is an integer that is too long for [`number`] to keep as one, and would be rounded.
+fn is_long_and_inexact(text: &str) -> bool {
+    let digits = text.strip_prefix(['+', '-']).unwrap_or(text).trim_start_matches('0');
+    let is_long = text.parse::<i64>().is_err() && text.parse::<u64>().is_err();
+    let is_rounded = digits.parse().is_ok_and(|value: f64| format!("{value:.0}") != digits);
+    is_long && is_rounded && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn read_text(path: &Path) -> Result<String> {
@@ -169,5 +182,5 @@ where
             Some(axis.rem_euclid(rank) as usize)
         }
     };
-    npy::save(&result.sum(axis)?, &options.output)
+    npy::save(&progress::during("summing", || result.sum(axis))?, &options.output)
 }

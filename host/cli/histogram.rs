@@ -1,6 +1,7 @@
 //! `warpwise histogram`.
 
 use crate::npy::{self, Any, with_array};
+use crate::progress::during;
 use anyhow::Result;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -59,14 +60,20 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
 
 fn histogram<T: Number>(samples: &Array<T>, bins: &Bins, options: &Options) -> Result<()> {
     let Some(weights) = &options.weights else {
-        return npy::save(&samples.histogram(bins)?.cast::<i64>()?, &options.output);
+        return npy::save(
+            &during("counting", || samples.histogram(bins))?.cast::<i64>()?,
+            &options.output,
+        );
     };
     let weights = match npy::load(samples.device(), weights)? {
         Any::F32(weights) => {
-            return npy::save(&samples.weighted_histogram(bins, &weights)?, &options.output);
+            return npy::save(
+                &during("summing", || samples.weighted_histogram(bins, &weights))?,
+                &options.output,
+            );
         }
         Any::F64(weights) => weights,
         other => with_array!(other, weights => weights.cast::<f64>()?),
     };
-    npy::save(&samples.weighted_histogram(bins, &weights)?, &options.output)
+    npy::save(&during("summing", || samples.weighted_histogram(bins, &weights))?, &options.output)
 }

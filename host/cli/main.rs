@@ -57,11 +57,15 @@ enum Choice {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let device = match arguments.device {
-        Choice::Auto => Device::auto()?,
-        Choice::Gpu => Device::gpu(0)?,
-        Choice::Cpu => Device::cpu(),
-    };
+    if let Command::Eval(options) = &arguments.command {
+        // Wrong usage comes before any other error.
+        options.bindings();
+    }
+    let device = progress::during("opening the device", || match arguments.device {
+        Choice::Auto => Device::auto(),
+        Choice::Gpu => Device::gpu(0),
+        Choice::Cpu => Ok(Device::cpu()),
+    })?;
     match device.fallback_reason() {
         Some(why) => eprintln!("device: {device}, as there is {why}"),
         None => eprintln!("device: {device}"),

@@ -1,16 +1,20 @@
 //! Showing that slow work goes on.
 
 use indicatif::{ProgressBar, ProgressStyle};
+use std::sync::LazyLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
-/// Runs `work`. If that takes over a second, stderr says what is going on: with a spinner on a
-/// terminal, and otherwise in one line.
+/// Runs `work`. Once the command has run for a second, stderr says what is going on: with a spinner
+/// on a terminal, and otherwise in one line.
 pub fn during<R>(what: &str, work: impl FnOnce() -> R) -> R {
+    static FIRST_STEP: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let quiet =
+        Duration::from_secs(1).saturating_sub(FIRST_STEP.elapsed()).max(Duration::from_millis(200));
     let (started, (alive, ended)) = (Instant::now(), channel::<()>());
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            if ended.recv_timeout(Duration::from_secs(1)) != Err(RecvTimeoutError::Timeout) {
+            if ended.recv_timeout(quiet) != Err(RecvTimeoutError::Timeout) {
                 return;
             }
             let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})");

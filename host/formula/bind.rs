@@ -45,7 +45,8 @@ pub fn bind(
 
     let mut deciding = arrays(used.iter().copied());
     let shape = common_shape(&deciding)?;
-    if deciding.is_empty() {
+    // A typed `eval` has nothing else to take its device and its type from.
+    if deciding.is_empty() && device.is_none() {
         deciding = arrays(supplied.iter().map(|(name, input)| (*name, &input.0)));
     }
     let double = deciding.is_empty() || deciding.iter().any(|(_, array)| array.needs_double);

@@ -264,6 +264,7 @@ impl Formula {
             false => bound.device.unfilled(&bound.shape).map(Output::F32),
         };
         let outputs: Vec<_> = (0..plan.schedule.outputs).map(allocate).collect::<Result<_>>()?;
+        ran_compiled.store(false, Relaxed);
         if !outputs.is_empty() && !bound.shape.contains(&0) {
             for batch in
                 batch::batches(&bound, &outputs.iter().map(Output::untyped).collect::<Vec<_>>())?

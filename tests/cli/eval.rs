@@ -81,3 +81,18 @@ fn a_failure_names_its_cause_and_keeps_the_old_output() {
         assert_eq!(fs::read(folder.path("out.npy")).unwrap(), b"old");
     }
 }
+
+#[test]
+fn an_unused_array_does_not_set_the_precision() {
+    let got = Folder::new().result::<f64>(&["a + 1", "a=16777216", "x=@x.npy"]);
+    assert_eq!(got, (vec![], vec![16_777_217.0]));
+}
+
+#[test]
+fn a_long_integer_is_never_rounded_silently() {
+    let folder = Folder::new();
+    assert_eq!(folder.result::<f64>(&["a", "a=-100000000000000000000"]).1, [-1e20]);
+    let output = folder.eval(&["a", "a=18446744073709551617", "--device", "gpu"]);
+    assert_eq!(output.status.code(), Some(2));
+    assert!(text(&output.stderr).contains("cannot hold exactly"));
+}
