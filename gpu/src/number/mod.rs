@@ -60,6 +60,7 @@ pub trait Scalar: Element + Primitive + PartialOrd + Debug + Display {
 /// ```
 pub trait Number:
     Scalar
+    + bytemuck::Pod
     + Arithmetic
     + Add<Output = Self>
     + Sub<Output = Self>
