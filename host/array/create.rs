@@ -106,6 +106,6 @@ impl Device {
         // The span of two finite values has overflowed. That of their halves cannot.
         let (from, to) = (from / 2.0, to / 2.0);
         space.map_into(&mut array, (from, (to - from) / last as f64, last, to))?;
-        ops::mul.update(&mut array, 2.cast::<T>()).map(|()| array)
+        ops::mul.update(&mut array, (2_u8.cast::<T>(),)).map(|()| array)
     }
 }

@@ -87,7 +87,7 @@ fn read_header(reader: &mut BufReader<File>) -> Result<(NpyHeader, u64)> {
     const DEEPEST: usize = 8;
     let mut head = Vec::new();
     reader.take(12).read_to_end(&mut head)?;
-    let (start, claimed) = match head[..] {
+    let (start, claimed): (u64, u64) = match head[..] {
         [] => bail!("it is empty"),
         [b'P', b'K', ..] => bail!("it is an .npz archive: save one array with `numpy.save`"),
         [0x93, _, _, _, _, _, ..2, _, a, b, _, _] => (10, u16::from_le_bytes([a, b]).into()),
@@ -96,7 +96,7 @@ fn read_header(reader: &mut BufReader<File>) -> Result<(NpyHeader, u64)> {
         _ => bail!("it is not an .npy file"),
     };
     ensure!(claimed <= LONGEST, "its header claims to be {claimed} bytes long");
-    let len: u64 = start + claimed;
+    let len = start + claimed;
     reader.take(len.saturating_sub(12)).read_to_end(&mut head)?;
     ensure!(head.len() as u64 >= len, "it is truncated inside its header");
     let mut depth = 0_usize;

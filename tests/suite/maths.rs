@@ -54,6 +54,7 @@ fn inverse_hyperbolic_functions_hold_at_their_extremes() {
         let close = |got: Array<f32>, wanted: f32| {
             got.item().map(|got| assert!((got / wanted - 1.0).abs() < 5e-7, "{got}, not {wanted}"))
         };
+        assert!(ops::acosh.map(&device.full(-105_614_f32, [])?)?.item()?.is_nan());
         close(ops::atanh.map(&device.full(-0.999_999, [])?)?, -7.247_732_6)?;
         close(ops::asinh.map(&device.full(-3e38, [])?)?, -89.289_99)?;
         close(ops::acosh.map(&device.full(3e38, [])?)?, 89.289_99)?;

@@ -14,7 +14,11 @@ macro_rules! define {
         pub use libm::$c;
     };
     (@ $t:ty, $c:ident, acosh) => {
-        pub use libm::$c;
+        // `libm` gives numbers for some arguments below −1.
+        #[inline]
+        pub fn $c(value: $t) -> $t {
+            if value >= 1.0 { libm::$c(value) } else { <$t>::NAN }
+        }
     };
     (@ $t:ty, $c:ident, atanh) => {
         pub use libm::$c;
