@@ -3,12 +3,14 @@
 use crate::ptx::Ptx;
 use crate::toolchain::{Toolchain, run};
 use crate::{At, Result};
+use std::collections::HashMap;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The kernels of one crate for one architecture, each compressed by itself.
+/// The kernels of one crate for one architecture, each compressed by itself. What a kernel needs
+/// is stored apart, as many need the same.
 pub struct Module {
     sm: u32,
     file: PathBuf,
@@ -30,25 +32,31 @@ impl Module {
         let mut entries = ptx.entries();
         entries.sort_unstable();
 
-        let (mut data, mut rows) = (Vec::new(), Vec::new());
+        let (mut data, mut rows, mut stored) = (Vec::new(), Vec::new(), HashMap::new());
         let mut add = |bytes: &[u8]| -> Range<usize> {
             let start = data.len();
             data.extend(miniz_oxide::deflate::compress_to_vec(bytes, 7));
             start..data.len()
         };
         for entry in &entries {
-            let piece = ptx.extract(&[entry])?;
+            let [needs, kernel] = ptx.extract(&[entry])?;
             let machine_code = match &toolchain.ptxas {
                 // Current toolkits have no machine code for sm_70.
-                Some(ptxas) if sm >= 90 && ptx.wants_machine_code(entry) => {
-                    add(&assemble(ptxas, sm, &piece, &file("in"), &file("cubin"))?)
-                }
+                Some(ptxas) if sm >= 90 && ptx.wants_machine_code(entry) => add(&assemble(
+                    ptxas,
+                    sm,
+                    &(needs.clone() + &kernel),
+                    &file("in"),
+                    &file("cubin"),
+                )?),
                 _ => 0..0,
             };
-            let (bytes, text) = (ptx.parameter_bytes(entry), add(piece.as_bytes()));
+            let needs = stored.entry(needs).or_insert_with_key(|needs| add(needs.as_bytes()));
+            let (bytes, text) =
+                (ptx.parameter_bytes(entry), [needs.clone(), add(kernel.as_bytes())]);
             rows.push(format!("({entry:?}, {bytes}, {text:?}, {machine_code:?}),\n"));
         }
-        fs::write(file("ptx"), ptx.extract(&entries)?).at(out)?;
+        fs::write(file("ptx"), ptx.extract(&entries)?.concat()).at(out)?;
         fs::write(file("bin"), data).at(out)?;
         Ok(Self { sm, file: file("bin"), rows })
     }

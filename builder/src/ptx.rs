@@ -3,7 +3,6 @@
 
 use crate::entry::{finish, marker};
 use crate::{Error, Result};
-use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 pub struct Ptx<'a> {
@@ -100,18 +99,18 @@ impl<'a> Ptx<'a> {
         signature.split(['[', ']']).nth(1).and_then(|len| len.parse().ok()).unwrap_or(0)
     }
 
-    /// A module with these kernels and all that they need.
+    /// A module with these kernels, in two parts: all that they need, and then themselves.
     ///
     /// A function that is never called becomes a variable of its name. Panics take the addresses
     /// of formatters, which only serve to tell types apart here; as code, they would set the
     /// register count of the kernel and double the time to compile it.
-    pub fn extract(&self, entries: &[&'a str]) -> Result<String> {
+    pub fn extract(&self, entries: &[&'a str]) -> Result<[String; 2]> {
         let (mut kept, mut uncalled) = self.reach(entries, false);
         if kept.iter().any(|&item| self.items[item].text.contains(".callprototype")) {
             (kept, uncalled) = self.reach(entries, true);
         }
-        let mut module = self.header.clone();
-        module.extend(uncalled.iter().map(|name| format!(".global .b8 {name}[1];\n")));
+        let (mut needs, mut kernels) = (self.header.clone(), String::new());
+        needs.extend(uncalled.iter().map(|name| format!(".global .b8 {name}[1];\n")));
         for Item { name, text, kind } in kept.iter().map(|&item| &self.items[item]) {
             if text.trim_start().starts_with(".extern .func") {
                 return Err(Error(format!(
@@ -120,9 +119,12 @@ impl<'a> Ptx<'a> {
                     entries.join("`, `")
                 )));
             }
-            module += &if *kind == Kind::Entry { Cow::Owned(finish(text)) } else { (*text).into() };
+            match kind {
+                Kind::Entry => kernels += &finish(text),
+                _ => needs += text,
+            }
         }
-        Ok(module)
+        Ok([needs, kernels])
     }
 
     /// The items that `entries` need, in order, and the functions that they name without calling.
@@ -191,7 +193,7 @@ mod tests {
         let ptx = Ptx::parse(MODULE);
         assert_eq!(ptx.entries(), ["first", "second", "third"]);
         assert_eq!((ptx.parameter_bytes("first"), ptx.wants_machine_code("first")), (24, true));
-        let first = ptx.extract(&["first"]).unwrap();
+        let first = ptx.extract(&["first"]).unwrap().concat();
         for wanted in [".target sm_90", ".func helper", "table[1]", ".global .b8 format[1];"] {
             assert!(first.contains(wanted), "{wanted} is not in {first}");
         }

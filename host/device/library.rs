@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-/// A kernel's symbol, the size of its parameter, and where its PTX and machine code are.
-type Row = (&'static str, usize, Range<usize>, Range<usize>);
+/// A kernel's symbol, the size of its parameter, and where the two parts of its PTX and its
+/// machine code are.
+type Row = (&'static str, usize, [Range<usize>; 2], Range<usize>);
 
 /// An architecture, its compressed kernels, and their rows, sorted by symbol.
 pub type Module = (u32, &'static [u8], &'static [Row]);
@@ -37,12 +38,12 @@ pub(crate) fn find(symbol: &str, sm: u32) -> Option<Stored> {
     LIBRARIES.iter().find_map(|library| {
         let (built_for, data, rows) = library.0.iter().rfind(|module| module.0 <= sm)?;
         let row = rows.binary_search_by_key(&symbol, |row| row.0).ok()?;
-        let (_, packet_bytes, ptx, machine_code) = rows[row].clone();
+        let (_, packet_bytes, [needs, kernel], machine_code) = rows[row].clone();
         let inflate = |range| miniz_oxide::inflate::decompress_to_vec(&data[range]).ok();
         let usable = *built_for == sm && !machine_code.is_empty();
         Some(Stored {
             packet_bytes,
-            ptx: String::from_utf8(inflate(ptx)?).ok()?,
+            ptx: String::from_utf8([inflate(needs)?, inflate(kernel)?].concat()).ok()?,
             machine_code: usable.then(|| inflate(machine_code)).flatten(),
         })
     })
