@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Runs `warpwise check` and the suite under compute-sanitizer, one test to a process:
+#   ./sanitize [memcheck|synccheck|racecheck]...
+# It prints what was not clean, and a count for each tool.
+set -uo pipefail
+cd "$(dirname "$0")" || exit
+export WARPWISE_REQUIRE_GPU=1
+[ $# -gt 0 ] || set -- memcheck synccheck racecheck
+
+# Wrong on purpose; failing calls to the driver on purpose; or bounded by a clock.
+skip='^misuse::|too_much_memory|a_process_may_exit'
+# Billions of elements, or 100,000 launches.
+skip+='|beyond_32_bits|more_elements_than_one_launch|memory_stays_flat'
+# racecheck knows barriers, but not that a release and an acquire order memory.
+skip_racecheck='a_spin_on_another_thread'
+
+# one TOOL TEST
+# shellcheck disable=SC2329 # xargs calls it.
+one() {
+    local output command=(tests/suite --exact "$2")
+    [ "$2" != check ] || command=(./warpwise check --device gpu)
+    if output=$(timeout "${SECONDS_EACH:-300}" compute-sanitizer --tool "$1" --error-exitcode 9 \
+        --require-cuda-init no --print-limit 2 "${command[@]}" 2>&1) && [[ $output != *Warning:* ]]; then
+        echo "clean $2"
+    else
+        echo "FAILED $1 $2 (status $?)"$'\n'"$(head -n 20 <<<"$output")" >&2
+        return 1
+    fi
+}
+export -f one
+
+status=0
+for tool in "$@"; do
+    [ "$tool" = racecheck ] && also="|$skip_racecheck" || also=
+    names=$(echo check && tests/suite --list | sed -n 's/: test$//p' | grep -vE "$skip$also")
+    clean=$(xargs -P "$(nproc)" -n 1 bash -c 'one "$@"' one "$tool" <<<"$names" | wc -l) || status=1
+    echo "$tool: $clean of $(wc -l <<<"$names") clean"
+done
+exit "$status"
