@@ -1,15 +1,22 @@
 #!/usr/bin/env bash
 # Uses Warpwise as someone else would: the template and `cargo install`, from a git URL and from
-# packaged crates, with and without `cuda`. It takes the committed sources, and runs under `./dev env`.
+# packaged crates, with and without `cuda`. The packaged half is built with the next Rust, from
+# conda-forge. It takes the committed sources.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-checkout=$PWD
+checkout=$PWD next_rust=1.96
+# shellcheck source=scripts/toolchain.sh
+. scripts/toolchain.sh
+find_toolchain
+conda_install "rust-$next_rust" "rust=$next_rust" "rust-src=$next_rust" \
+    "rust-std-$(rustc --print host-tuple)=$next_rust"
 scratch="$(mktemp -d)/with spaces"
 trap 'rm -rf "$(dirname "$scratch")"' EXIT
 mkdir "$scratch"
 git clone --quiet --no-hardlinks "$checkout" "$scratch/repo"
 
-export CARGO_TARGET_DIR="$scratch/target dir" CARGO_PROFILE_DEV_DEBUG=false
+export CARGO_TARGET_DIR="$scratch/target dir" CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_OPT_LEVEL=0
+export CARGO_INCREMENTAL=0
 # These flags mean nothing to a GPU, so a leak into the device build fails it.
 export RUSTFLAGS="-Ctarget-cpu=x86-64 -Ctarget-feature=+sse2 -Cforce-frame-pointers=yes"
 [ "$(uname -m)" = x86_64 ] || RUSTFLAGS="-Ctarget-cpu=native"
@@ -55,6 +62,8 @@ refused() {
 
 echo "-- failures say what is wrong"
 cargo clippy --quiet --offline --workspace --all-targets -- -D warnings
+echo '#[broadcast] pub fn wide(a: u128, b: u128) -> u128 { a / b }' >>kernels/src/lib.rs
+refused "128-bit division"
 echo '#[cfg(target_arch = "nvptx64")] const WRONG: u8 = 1.5;' >>kernels/src/lib.rs
 refused "error[E0308]: mismatched types"
 refused "rustup component add rust-src" WARPWISE_RUST_SRC=/nowhere
@@ -74,6 +83,9 @@ export CARGO_HOME="$scratch/home" CARGO_NET_OFFLINE=true
 mkdir "$CARGO_HOME"
 printf '[source.crates-io]\nreplace-with = "packaged"\n[source.packaged]\ndirectory = "%s"\n' \
     "$scratch/registry" >"$CARGO_HOME/config.toml"
+export PATH=$toolchain/rust-$next_rust/bin:$PATH
+unset WARPWISE_RUST_SRC
+rustc --version | grep "^rustc $next_rust"
 try from-crates 'version = "0.1"' warpwise
 [ -z "$(find "$scratch/registry" -type f -newer "$scratch/before")" ]
 echo "-- the template and the installed command work from both"
