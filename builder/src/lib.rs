@@ -13,6 +13,7 @@ mod compile;
 mod embed;
 mod entry;
 mod ptx;
+mod report;
 mod sysroot;
 mod toolchain;
 mod wrapper;

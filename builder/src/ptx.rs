@@ -2,6 +2,7 @@
 //! the kernels that are launched.
 
 use crate::entry::{finish, marker};
+use crate::report::{self, Callee};
 use crate::{Error, Result};
 use std::collections::{BTreeSet, HashMap};
 
@@ -111,6 +112,9 @@ impl<'a> Ptx<'a> {
         }
         let (mut needs, mut kernels) = (self.header.clone(), String::new());
         needs.extend(uncalled.iter().map(|name| format!(".global .b8 {name}[1];\n")));
+        let mut callees = HashMap::new();
+        let mut callee =
+            |name: &str| *callees.entry(name.to_string()).or_insert_with(|| self.callee(name));
         for Item { name, text, kind } in kept.iter().map(|&item| &self.items[item]) {
             if text.trim_start().starts_with(".extern .func") {
                 return Err(Error(format!(
@@ -120,11 +124,27 @@ impl<'a> Ptx<'a> {
                 )));
             }
             match kind {
-                Kind::Entry => kernels += &finish(text),
+                Kind::Entry => kernels += &finish(&report::wire(text, &mut callee)),
                 _ => needs += text,
             }
         }
         Ok([needs, kernels])
+    }
+
+    /// What a call of `name` needs. A call through a pointer may be of anything.
+    fn callee(&self, name: &str) -> Callee {
+        let Some((name, items)) = self.by_name.get_key_value(name) else {
+            return Callee::ReadsAndReturns;
+        };
+        let reads =
+            |item: &Item| item.name == report::VARIABLE || item.text.contains(".callprototype");
+        if !self.reach(&[name], false).0.iter().any(|&item| reads(&self.items[item])) {
+            Callee::Ignores
+        } else if items.iter().any(|&item| self.items[item].text.contains("ret;")) {
+            Callee::ReadsAndReturns
+        } else {
+            Callee::ReadsAndExits
+        }
     }
 
     /// The items that `entries` need, in order, and the functions that they name without calling.

@@ -9,7 +9,7 @@ use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
 
 // The panic handler has no parameters, so each thread leaves the launch's `Report` here. The
-// builder moves that store to just before the kernel's calls, where it can.
+// builder's `report.rs` knows these three instructions, and rewrites them in the kernel itself.
 global_asm!(".shared .align 16 .b8 warpwise_report[16];");
 
 #[inline(always)]
@@ -25,9 +25,10 @@ pub fn remember(report: Report) {
 #[inline(always)]
 fn recall() -> (*mut Record, *mut u32) {
     let (record, alarm);
-    // SAFETY: this thread wrote the variable when it started.
+    // SAFETY: this thread has written the variable, and these leave it as it is.
     unsafe {
-        asm!("ld.shared.v2.b64 {{{}, {}}}, [warpwise_report];",
+        asm!("atom.shared.cas.b64 {}, [warpwise_report+0], 0, 0;",
+            "atom.shared.cas.b64 {}, [warpwise_report+8], 0, 0;",
             out(reg64) record, out(reg64) alarm, options(nomem, nostack));
     }
     (record, alarm)

@@ -1,0 +1,91 @@
+//! Getting the launch's report, two addresses, from a kernel to its panic handler.
+//!
+//! The device crate stores them in shared memory when a thread starts, and reads them from there.
+//! That store delays the first load, which costs a short kernel 4%, and `compute-sanitizer` takes
+//! it for a race. So here the kernel's own reads become moves, and the store is made only before a
+//! call that needs it.
+
+use crate::ptx::code;
+
+pub const VARIABLE: &str = "warpwise_report";
+
+/// What a function needs of the report.
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Ignores,
+    /// It may be hot, so it gets one plain store.
+    ReadsAndReturns,
+    /// It is a panic, so it gets atomics, which are slow but no race.
+    ReadsAndExits,
+}
+
+/// The entry, given what each function that it calls needs.
+pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
+    let Some(store) = entry.lines().find(|line| line.contains(&format!("[{VARIABLE}], {{"))) else {
+        return entry.into();
+    };
+    let registers: Vec<_> =
+        store.split(['{', '}', ',', ' ']).filter(|it| it.starts_with('%')).collect();
+    let places = [0, 8].map(|offset| format!("[{VARIABLE}+{offset}]"));
+    let words = || places.iter().zip(&registers);
+
+    let (mut text, mut lines) = (String::with_capacity(entry.len()), entry.lines());
+    while let Some(line) = lines.next() {
+        if line.contains("{ // callseq") {
+            match callee(lines.clone().find_map(called).unwrap_or_default()) {
+                Callee::Ignores => {}
+                Callee::ReadsAndReturns => text.extend([store, "\n"]),
+                Callee::ReadsAndExits => {
+                    text.extend(words().map(|(place, from)| {
+                        format!("\tatom.shared.exch.b64 _, {place}, {from};\n")
+                    }))
+                }
+            }
+        }
+        if let Some((_, from)) = words().find(|(place, _)| line.contains(*place)) {
+            let to = line.split([' ', ',']).nth(1).unwrap_or_default();
+            text += &format!("\tmov.b64 {to}, {from};\n");
+        } else if line != store {
+            text.extend([line, "\n"]);
+        }
+    }
+    text
+}
+
+/// The function or register that a line calls.
+fn called(line: &str) -> Option<&str> {
+    let (_, operands) = code(line).strip_prefix("call")?.split_once(' ')?;
+    operands.split(',').map(str::trim).find(|operand| !operand.starts_with('('))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Callee, wire};
+
+    const STORE: &str = "\tst.shared.v2.b64 [warpwise_report], {%rd1, %rd2};\n";
+
+    fn wired(body: &str) -> String {
+        wire(&[STORE, body].concat(), |name| match name {
+            "sine" => Callee::Ignores,
+            "panic" => Callee::ReadsAndExits,
+            _ => Callee::ReadsAndReturns,
+        })
+    }
+
+    #[test]
+    fn only_the_calls_that_need_the_report_get_it() {
+        let call =
+            |name| format!("\t{{ // callseq 0\n\tcall.uni (retval0), {name}, (a, b);\n\t}}\n");
+        assert_eq!(wired(&call("sine")), call("sine"));
+        assert_eq!(wired(&call("%rd9")), STORE.to_string() + &call("%rd9"));
+        let atomics = "\tatom.shared.exch.b64 _, [warpwise_report+0], %rd1;\n\
+                       \tatom.shared.exch.b64 _, [warpwise_report+8], %rd2;\n";
+        assert_eq!(wired(&call("panic")), atomics.to_string() + &call("panic"));
+    }
+
+    #[test]
+    fn the_kernel_itself_reads_registers() {
+        let read = "\tatom.shared.cas.b64 %rd7, [warpwise_report+8], 0, 0;\n";
+        assert_eq!(wired(read), "\tmov.b64 %rd7, %rd2;\n");
+    }
+}
