@@ -89,8 +89,9 @@ fn share(
 
     let mut plan = Plan { along: step(&line.strides), len: line.len as u64, ..Plan::default() };
     let (mut units, mut across_lines) = (line.len, false);
+    let lanes_along = (16 / input.bytes).min(8);
     if along == 1 && line.len >= 16 {
-        (plan.vectors, units) = (1, line.len / (16 / input.bytes).min(8));
+        (plan.vectors, units) = (1, line.len / lanes_along);
     } else if beside == Some(1)
         && lines.axes[0].len.is_multiple_of(LANES)
         && (input.address + lines.starts[INPUT] as usize * input.bytes).is_multiple_of(vector)
@@ -116,7 +117,13 @@ fn share(
     // A block takes several sets of short lines, or setting up would cost more than reading.
     let each = (tuning.reduce_loads / units.div_ceil(depth).max(1)).clamp(1, 16);
     let across = if all { sets.min(blocks) } else { sets.div_ceil(each).max(sets.min(blocks)) };
-    let down = (blocks / across).min(units / (depth * tuning.reduce_loads)).max(1);
+    let mut down = (blocks / across).min(units / (depth * tuning.reduce_loads)).max(1);
+    let waves = (units / (down * depth * tuning.reduce_wave_loads)).min(tuning.reduce_waves);
+    if plan.vectors == 1 && down > 1 && waves > 1 {
+        // Whole turns of a thread's unrolled loop.
+        let stretch = line.len.div_ceil(down * waves).next_multiple_of(8 * depth * lanes_along);
+        (plan.stretch, down) = (stretch as u64, line.len.div_ceil(stretch));
+    }
 
     plan.start = step(&lines.starts);
     plan.steps.iter_mut().zip(&lines.axes).for_each(|(to, axis)| *to = step(&axis.strides));

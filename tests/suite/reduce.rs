@@ -116,3 +116,23 @@ fn special_values_and_empty_arrays() {
         Ok(())
     });
 }
+
+#[test]
+fn a_line_cut_into_stretches_is_covered_once() {
+    on_each_device(|device| {
+        plan_as_if_large(device);
+        let len = if device.is_gpu() { 3_000_017 } else { 100_003 };
+        let x = device.arange(0, 3 * len as i32, 1)?.into_shape([3, len])?;
+        let total = |range: std::ops::Range<usize>| range.sum::<usize>() as i64;
+        assert_eq!(x.sum(None)?.item()?, total(0..3 * len));
+        assert_eq!(x.argmax(None)?.item()?, 3 * len - 1);
+
+        let inner = x.slice(s![.., 1..])?;
+        let rows = [0, 1, 2].map(|row| total(row * len + 1..(row + 1) * len));
+        assert_eq!(inner.sum(1)?.to_vec()?, rows);
+        assert_eq!(inner.sum(None)?.item()?, rows.iter().sum::<i64>());
+        assert_eq!(inner.argmax(1)?.to_vec()?, [len - 2; 3]);
+        assert_eq!(inner.argmax(None)?.item()?, 3 * (len - 1) - 1);
+        Ok(())
+    });
+}

@@ -51,6 +51,8 @@ pub struct Plan {
     /// The step along a line, and their number.
     pub along: Step,
     pub len: u64,
+    /// Unless it is 0, each block takes this many steps in a row. Otherwise they take turns.
+    pub stretch: u64,
     /// Where each place of the walk is [`LANES`] lines, the index step from one to the next.
     pub lane_index: i64,
     /// The bits of a thread's index in its block that count along its line.
@@ -95,9 +97,16 @@ fn reduce<T: Scalar, F: Fold<T>, const L: usize>(
                 |axis, coordinate| start = start.plus(coordinate.into(), plan.steps[axis]),
             );
             target = Some(start.index);
-            let (first, stride) = (seat.row * depth + y, plan.down * depth);
+            start.index = if plan.all == 0 { 0 } else { start.index };
+            let (mut first, mut stride, mut len) =
+                (seat.row * depth + y, plan.down * depth, plan.len);
+            if L == 1 && plan.stretch != 0 {
+                let before = u64::from(seat.row) * plan.stretch;
+                start = start.plus(before as i64, plan.along);
+                (first, stride, len) = (y, depth, plan.stretch.min(len - before));
+            }
             let mut reader = Reader { input, fold, first, stride, partials };
-            reader.line(plan, Step { index: if plan.all == 0 { 0 } else { start.index }, ..start });
+            reader.line(plan, start, len);
             partials = reader.partials;
         }
         skipped += plan.across.get();

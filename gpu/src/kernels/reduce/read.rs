@@ -78,30 +78,29 @@ impl<T: Scalar, F: Fold<T>, const L: usize> Reader<'_, T, F, L> {
     }
 
     #[inline(always)]
-    pub fn line(&mut self, plan: &Plan, start: Step) {
+    pub fn line(&mut self, plan: &Plan, start: Step, len: u64) {
         let lane_index = if plan.all == 0 { 0 } else { plan.lane_index };
         match const { (L, size_of::<T>()) } {
-            (1, 1 | 2) => self.along::<8, 8>(plan, start),
-            (1, 4) => self.along::<4, 8>(plan, start),
-            (1, _) => self.along::<2, 8>(plan, start),
-            (_, ..8) => self.read::<LANES, 8>(start, plan.along, lane_index, plan.len),
-            _ => self.read::<LANES, 4>(start, plan.along, lane_index, plan.len),
+            (1, 1 | 2) => self.along::<8, 8>(plan, start, len),
+            (1, 4) => self.along::<4, 8>(plan, start, len),
+            (1, _) => self.along::<2, 8>(plan, start, len),
+            (_, ..8) => self.read::<LANES, 8>(start, plan.along, lane_index, len),
+            _ => self.read::<LANES, 4>(start, plan.along, lane_index, len),
         }
     }
 
     /// A head of single elements, vectors of `N`, and a tail of single elements.
     #[inline(always)]
-    fn along<const N: usize, const DEPTH: usize>(&mut self, plan: &Plan, start: Step) {
+    fn along<const N: usize, const DEPTH: usize>(&mut self, plan: &Plan, start: Step, len: u64) {
         if plan.vectors == 0 {
-            return self.read::<1, 8>(start, plan.along, 0, plan.len);
+            return self.read::<1, 8>(start, plan.along, 0, len);
         }
         let along = Step { input: 1, ..plan.along };
         let address = self.input.as_ptr().wrapping_offset(start.input as isize).addr();
-        let head =
-            plan.len.min((address.wrapping_neg() % Run::<T, N>::ALIGN / size_of::<T>()) as u64);
-        let (vectors, tail) = ((plan.len - head) / N as u64, (plan.len - head) % N as u64);
+        let head = len.min((address.wrapping_neg() % Run::<T, N>::ALIGN / size_of::<T>()) as u64);
+        let (vectors, tail) = ((len - head) / N as u64, (len - head) % N as u64);
         self.read::<1, 1>(start, along, 0, head);
-        self.read::<1, 1>(start.plus((plan.len - tail) as i64, along), along, 0, tail);
+        self.read::<1, 1>(start.plus((len - tail) as i64, along), along, 0, tail);
         let step = Step::default().plus(N as i64, along);
         self.read::<N, DEPTH>(start.plus(head as i64, along), step, along.index, vectors);
     }
