@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs `warpwise check` and the suite under compute-sanitizer, one test to a process:
 #   ./sanitize [memcheck|synccheck|racecheck]...
-# It prints what was not clean, and a count for each tool.
+# It prints each result as it comes, and a count for each tool. All three take about 10 minutes.
 set -uo pipefail
 cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=1
@@ -11,8 +11,9 @@ export WARPWISE_REQUIRE_GPU=1
 skip='^misuse::|too_much_memory|a_process_may_exit'
 # Billions of elements, or 100,000 launches.
 skip+='|beyond_32_bits|more_elements_than_one_launch|memory_stays_flat'
-# racecheck knows barriers, but not that a release and an acquire order memory.
-skip_racecheck='a_spin_on_another_thread'
+# racecheck knows barriers, but not that a release and an acquire order memory. It also stops
+# with an internal error when eight host threads launch at once.
+skip_racecheck='a_spin_on_another_thread|threads_that_share_a_device'
 
 # one TOOL TEST
 # shellcheck disable=SC2329 # xargs calls it.
@@ -21,7 +22,8 @@ one() {
     [ "$2" != check ] || command=(./warpwise check --device gpu)
     if output=$(timeout "${SECONDS_EACH:-300}" compute-sanitizer --tool "$1" --error-exitcode 9 \
         --require-cuda-init no --print-limit 2 "${command[@]}" 2>&1) && [[ $output != *Warning:* ]]; then
-        echo "clean $2"
+        echo "clean $1 $2" >&2
+        echo "$2"
     else
         echo "FAILED $1 $2 (status $?)"$'\n'"$(head -n 20 <<<"$output")" >&2
         return 1
