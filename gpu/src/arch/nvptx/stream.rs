@@ -35,12 +35,21 @@ pub unsafe fn load_once<T>(address: *const T) -> u64 {
 #[inline(always)]
 pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     let (a, b, c, d);
-    // SAFETY: the caller's promise.
-    unsafe {
-        asm!("ld.global.nc.L1::no_allocate.v4.b32 {{{}, {}, {}, {}}}, [{}];", out(reg32) a,
-            out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) address,
-            options(readonly, nostack));
+    macro_rules! load {
+        ($cache:literal) => {
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!(concat!("ld.global", $cache, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"),
+                    out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) address,
+                    options(readonly, nostack))
+            }
+        };
     }
+    // The better hint needs PTX 7.4, which would shut out old drivers.
+    #[cfg(warpwise_sm90)]
+    load!(".nc.L1::no_allocate");
+    #[cfg(not(warpwise_sm90))]
+    load!(".cs");
     [a, b, c, d]
 }
 
