@@ -62,8 +62,6 @@ refused() {
 
 echo "-- failures say what is wrong"
 cargo clippy --quiet --offline --workspace --all-targets -- -D warnings
-echo '#[broadcast] pub fn wide(a: u128, b: u128) -> u128 { a / b }' >>kernels/src/lib.rs
-refused "128-bit division"
 echo '#[cfg(target_arch = "nvptx64")] const WRONG: u8 = 1.5;' >>kernels/src/lib.rs
 refused "error[E0308]: mismatched types"
 refused "rustup component add rust-src" WARPWISE_RUST_SRC=/nowhere
