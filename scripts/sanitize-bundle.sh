@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs `warpwise check` and the suite under compute-sanitizer, one test to a process:
 #   ./sanitize [memcheck|synccheck|racecheck]...
-# It prints each result as it comes, and a count for each tool. All three take about 10 minutes.
+# It prints each result as it comes, and a count for each tool.
 set -uo pipefail
 cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=1
