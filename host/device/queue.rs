@@ -74,13 +74,12 @@ impl Device {
         uses: &Uses,
         launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
     ) -> Result<()> {
-        for (buffer, _) in uses.iter().filter(|(_, how)| *how != Use::Overwrite) {
-            if buffer.health.get().is_some() {
-                buffer.vouch()?;
-            }
-        }
         let target = match &self.0.backend {
-            Backend::Cpu(cpu) => Target::Cpu(cpu),
+            Backend::Cpu(cpu) => {
+                let mut inputs = uses.iter().filter(|(_, how)| *how != Use::Overwrite);
+                inputs.try_for_each(|(buffer, _)| buffer.vouch())?;
+                Target::Cpu(cpu)
+            }
             Backend::Gpu(gpu) => Target::Gpu(gpu.begin(code, uses)?),
         };
         // On a GPU the queue holds the journal, so that nothing is judged before the end of this.

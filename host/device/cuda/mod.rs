@@ -130,6 +130,7 @@ impl Gpu {
         self.settled()?.vouch(health)
     }
 
+    /// Starts an operation, unless one of its inputs is poisoned.
     pub fn begin<'a>(&'a self, code: &Code, uses: &'a Uses) -> Result<Operation<'a>> {
         self.card.bind()?;
         let function = self.card.function(code)?;
@@ -140,6 +141,7 @@ impl Gpu {
         // Only under this lock is a healthy input sure to stay so until the entry is added.
         for (buffer, _) in uses.iter().filter(|(_, how)| *how != Use::Overwrite) {
             if buffer.health.get().is_some() {
+                self.settle(&mut journal)?;
                 journal.vouch(&buffer.health)?;
             }
         }
