@@ -264,14 +264,14 @@ impl Formula {
             false => bound.device.unfilled(&bound.shape).map(Output::F32),
         };
         let outputs: Vec<_> = (0..plan.schedule.outputs).map(allocate).collect::<Result<_>>()?;
-        ran_compiled.store(false, Relaxed);
+        let mut compiled = false;
         if !outputs.is_empty() && !bound.shape.contains(&0) {
-            for batch in
-                batch::batches(&bound, &outputs.iter().map(Output::untyped).collect::<Vec<_>>())?
-            {
-                ran_compiled.store(plan.run(&batch, self.compilation)?, Relaxed);
+            let outputs: Vec<_> = outputs.iter().map(Output::untyped).collect();
+            for batch in batch::batches(&bound, &outputs)? {
+                compiled = plan.run(&batch, self.compilation)?;
             }
         }
+        ran_compiled.store(compiled, Relaxed);
         Ok(outputs)
     }
 }
