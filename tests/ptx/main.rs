@@ -21,7 +21,10 @@ fn a_gpu_gets_the_newest_architecture_that_it_can_run() {
 #[test]
 fn a_converted_operand_takes_the_native_instruction() {
     for ptx in [shipped(cases::add_integer, 70), shipped(cases::add_double, 90)] {
-        assert!(ptx.contains("red.relaxed.gpu.global.add.f32") && !ptx.contains("global.cas."));
+        assert!(ptx.contains("red.relaxed.gpu.global.add.f32"));
+        // Only the fault report has a compare-and-swap.
+        let mut swaps = ptx.lines().filter(|line| line.contains(".cas."));
+        assert_eq!(swaps.find(|line| !line.contains("[warpwise_report+")), None);
         // A constant that fits needs no test at run time.
         assert!(!ptx.contains("cvt.rn.f32"));
     }

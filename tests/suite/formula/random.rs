@@ -60,9 +60,10 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     ("sinh(a)", |a, _| a.sinh()),
     ("cosh(a)", |a, _| a.cosh()),
     ("tanh(a)", |a, _| a.tanh()),
-    ("asinh(a)", |a, _| Float::asinh(a)),
-    ("acosh(a)", |a, _| Float::acosh(a)),
-    ("atanh(a)", |a, _| Float::atanh(a)),
+    ("asinh(a)", |a, _| a.asinh()),
+    ("acosh(a)", |a, _| if a < 1.0 { f64::NAN } else { a.acosh() }),
+    // The standard library loses digits near −1.
+    ("atanh(a)", |a, _| a.abs().atanh().copysign(a)),
     ("erf(a)", |a, _| Float::erf(a)),
 ];
 
