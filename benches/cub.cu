@@ -44,16 +44,19 @@ int main() {
     const size_t len = size_t(1) << 28;
     float *x = uniform(len), *y = uniform(len), *z = allocate<float>(len);
 
-    auto blocks = [&](const std::string &name, const char *peer, auto kernel) {
-        report(name + " 2^26", peer, [&] { kernel<<<(1 << 26) / THREADS, THREADS>>>(1, x, z); });
-        report(name + " 2^20 x64", peer, [&] { kernel<<<(1 << 20) / THREADS, THREADS>>>(64, x, z); });
+    // The same times stand against each of our rows in `names`.
+    auto blocks = [&](std::initializer_list<std::string> names, const char *peer, auto kernel) {
+        double once = median([&] { kernel<<<(1 << 26) / THREADS, THREADS>>>(1, x, z); });
+        double repeated = median([&] { kernel<<<(1 << 20) / THREADS, THREADS>>>(64, x, z); });
+        for (const std::string &name : names) {
+            row(name + " 2^26", peer, once);
+            row(name + " 2^20 x64", peer, repeated);
+        }
     };
-    blocks("block reduce", "cub", block_sums<true>);
-    blocks("block reduce_to_first", "cub", block_sums<false>);
-    for (const char *name : {"block scan", "block scan, indexed"}) {
-        blocks(name, "cub_raking", block_scans<cub::BLOCK_SCAN_RAKING>);
-        blocks(name, "cub_warp_scans", block_scans<cub::BLOCK_SCAN_WARP_SCANS>);
-    }
+    blocks({"block reduce"}, "cub", block_sums<true>);
+    blocks({"block reduce_to_first"}, "cub", block_sums<false>);
+    blocks({"block scan", "block scan, indexed"}, "cub_raking", block_scans<cub::BLOCK_SCAN_RAKING>);
+    blocks({"block scan", "block scan, indexed"}, "cub_warp_scans", block_scans<cub::BLOCK_SCAN_WARP_SCANS>);
 
     report("axpy 2^28", "cub", [&] {
         check(cub::DeviceTransform::Transform(cuda::std::make_tuple(x, y), z, len, Axpy()));

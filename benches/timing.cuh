@@ -44,12 +44,20 @@ template <class Call> double batch(Call call, int repeats) {
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / repeats;
 }
 
-// Prints the median of 7 batches of about 20 ms.
-template <class Call> void report(const std::string &workload, const char *peer, Call call) {
+// The median of 7 batches of about 20 ms.
+template <class Call> double median(Call call) {
     batch(call, 1);
     int repeats = std::clamp(int(20 / batch(call, 1)), 1, 200);
     double times[7];
     for (double &time : times) time = batch(call, repeats);
     std::sort(times, times + 7);
-    std::printf("%s\t%s\t%.5f\n", workload.c_str(), peer, times[3]);
+    return times[3];
+}
+
+inline void row(const std::string &workload, const char *peer, double milliseconds) {
+    std::printf("%s\t%s\t%.5f\n", workload.c_str(), peer, milliseconds);
+}
+
+template <class Call> void report(const std::string &workload, const char *peer, Call call) {
+    row(workload, peer, median(call));
 }

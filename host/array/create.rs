@@ -90,22 +90,21 @@ impl Device {
         count.map_into(&mut array, (from as u64, by as u64)).map(|()| array)
     }
 
-    /// `len` evenly spaced values from `start` to `end`, both finite and included. They are worked out in
-    /// `f64` and then cast.
+    /// `len` evenly spaced values from `start` to `end`, both finite and included. They are worked
+    /// out in `f64` and then cast.
     pub fn linspace<T: Number>(&self, start: T, end: T, len: usize) -> Result<Array<T>> {
         let (from, to, last) = (start.cast::<f64>(), end.cast::<f64>(), len.max(2) - 1);
-        let mut array = self.unfilled(&[len])?;
-        if (to - from).is_finite() {
-            return space
-                .map_into(&mut array, (from, (to - from) / last as f64, last, to))
-                .map(|()| array);
-        }
         if !(from.is_finite() && to.is_finite()) {
             return Err(Error::Invalid(format!("cannot space values from {start} to {end}")));
         }
-        // The span of two finite values has overflowed. That of their halves cannot.
-        let (from, to) = (from / 2.0, to / 2.0);
+        // The span of two finite values can overflow. That of their halves cannot.
+        let halved = (to - from).is_infinite();
+        let (from, to) = if halved { (from / 2.0, to / 2.0) } else { (from, to) };
+        let mut array = self.unfilled(&[len])?;
         space.map_into(&mut array, (from, (to - from) / last as f64, last, to))?;
-        ops::mul.update(&mut array, (2_u8.cast::<T>(),)).map(|()| array)
+        if halved {
+            ops::mul.update(&mut array, (2_u8.cast::<T>(),))?;
+        }
+        Ok(array)
     }
 }

@@ -100,8 +100,7 @@ impl Options {
     }
 }
 
-pub fn run(device: &Device, options: Options) -> Result<()> {
-    let bindings = options.bindings();
+pub fn run(device: &Device, options: &Options, bindings: &[(&str, &str)]) -> Result<()> {
     let text = match &options.file {
         Some(path) => progress::during("reading the formula", || read_text(path))
             .with_context(|| format!("cannot read {}", path.display()))?,
@@ -115,7 +114,7 @@ pub fn run(device: &Device, options: Options) -> Result<()> {
     let formula = formula.with_compilation(Compilation::Off);
 
     let (used, mut files) = (formula.inputs().collect::<HashSet<_>>(), HashMap::<_, Any>::new());
-    for (name, value) in &bindings {
+    for (name, value) in bindings {
         if !used.contains(name) {
             eprintln!("warning: the formula has no input `{name}`");
         }
@@ -127,8 +126,8 @@ pub fn run(device: &Device, options: Options) -> Result<()> {
         |value| number(value).unwrap_or_else(|| with_array!(&files[value], it => it.into()));
     let inputs = bindings.iter().map(|&(name, value)| (name, input(value)));
     match progress::during("computing", || formula.eval_on(device, inputs)).map_err(in_file)? {
-        Output::F32(result) => finish(&result, &options),
-        Output::F64(result) => finish(&result, &options),
+        Output::F32(result) => finish(&result, options),
+        Output::F64(result) => finish(&result, options),
     }
 }
 

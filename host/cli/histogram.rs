@@ -59,21 +59,20 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
 }
 
 fn histogram<T: Number>(samples: &Array<T>, bins: &Bins, options: &Options) -> Result<()> {
-    let Some(weights) = &options.weights else {
-        return npy::save(
-            &during("counting", || samples.histogram(bins))?.cast::<i64>()?,
-            &options.output,
-        );
-    };
-    let weights = match npy::load(samples.device(), weights)? {
-        Any::F32(weights) => {
-            return npy::save(
-                &during("summing", || samples.weighted_histogram(bins, &weights))?,
-                &options.output,
-            );
+    let sums = match &options.weights {
+        None => Any::I64(during("counting", || samples.histogram(bins))?.cast()?),
+        Some(path) => {
+            let weights = npy::load(samples.device(), path)?;
+            during("summing", || weighted(samples, bins, weights))?
         }
-        Any::F64(weights) => weights,
-        other => with_array!(other, weights => weights.cast::<f64>()?),
     };
-    npy::save(&during("summing", || samples.weighted_histogram(bins, &weights))?, &options.output)
+    with_array!(sums, sums => npy::save(&sums, &options.output))
+}
+
+fn weighted<T: Number>(samples: &Array<T>, bins: &Bins, weights: Any) -> warpwise::Result<Any> {
+    match weights {
+        Any::F32(weights) => samples.weighted_histogram(bins, &weights).map(Any::F32),
+        Any::F64(weights) => samples.weighted_histogram(bins, &weights).map(Any::F64),
+        other => weighted(samples, bins, Any::F64(with_array!(other, weights => weights.cast()?))),
+    }
 }

@@ -56,26 +56,32 @@ enum Choice {
     Cpu,
 }
 
-fn run(arguments: Arguments) -> Result<()> {
-    if let Command::Eval(options) = &arguments.command {
-        // Wrong usage comes before any other error.
-        options.bindings();
+impl Choice {
+    fn open(self) -> Result<Device> {
+        let device = progress::during("opening the device", || match self {
+            Self::Auto => Device::auto(),
+            Self::Gpu => Device::gpu(0),
+            Self::Cpu => Ok(Device::cpu()),
+        })?;
+        match device.fallback_reason() {
+            Some(why) => eprintln!("device: {device}, as there is {why}"),
+            None => eprintln!("device: {device}"),
+        }
+        Ok(device)
     }
-    let device = progress::during("opening the device", || match arguments.device {
-        Choice::Auto => Device::auto(),
-        Choice::Gpu => Device::gpu(0),
-        Choice::Cpu => Ok(Device::cpu()),
-    })?;
-    match device.fallback_reason() {
-        Some(why) => eprintln!("device: {device}, as there is {why}"),
-        None => eprintln!("device: {device}"),
-    }
-    match arguments.command {
-        Command::Check => check::run(&device),
-        Command::Eval(options) => eval::run(&device, options),
-        Command::Scatter(options) => scatter::run(&device, &options),
-        Command::Histogram(options) => histogram::run(&device, &options),
-        Command::Bench(options) => bench::run(&device, options),
+}
+
+fn run(Arguments { command, device }: Arguments) -> Result<()> {
+    match command {
+        Command::Check => check::run(&device.open()?),
+        Command::Eval(options) => {
+            // Wrong usage comes before any other error.
+            let bindings = options.bindings();
+            eval::run(&device.open()?, &options, &bindings)
+        }
+        Command::Scatter(options) => scatter::run(&device.open()?, &options),
+        Command::Histogram(options) => histogram::run(&device.open()?, &options),
+        Command::Bench(options) => bench::run(&device.open()?, options),
     }
 }
 
