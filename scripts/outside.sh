@@ -62,6 +62,8 @@ refused() {
 
 echo "-- failures say what is wrong"
 cargo clippy --quiet --offline --workspace --all-targets -- -D warnings
+echo '#[broadcast] pub fn wide(x: i128) -> f32 { x as f32 }' >>kernels/src/lib.rs
+refused "a cast between a float and a 128-bit integer"
 echo '#[cfg(target_arch = "nvptx64")] const WRONG: u8 = 1.5;' >>kernels/src/lib.rs
 refused "error[E0308]: mismatched types"
 refused "rustup component add rust-src" WARPWISE_RUST_SRC=/nowhere

@@ -44,7 +44,8 @@ pub fn ptx(
     let emit = format!("--emit=asm={}", output.display());
     run(cargo(&["rustc", "--offline", "--profile=ptx"]).args(["--", &emit])).map_err(|error| {
         let (name, sm) = (&device.name, architecture.sm);
-        Error(format!("`{name}` does not compile for sm_{sm}: {}", without_notices(&error.0)))
+        let (message, hint) = (without_notices(&error.0), hint(&error.0));
+        Error(format!("`{name}` does not compile for sm_{sm}: {message}{hint}"))
     })?;
 
     let list = target.join(TARGET).join(format!("ptx/lib{name}.d"));
@@ -57,6 +58,15 @@ pub fn ptx(
     }
     manifests.iter().for_each(|manifest| watch(manifest));
     fs::read_to_string(&output).at(&output)
+}
+
+/// The cause of a failure for which LLVM names neither the operation nor the line.
+fn hint(message: &str) -> &'static str {
+    if !message.contains("unsupported library call operation") {
+        return "";
+    }
+    "\nThe usual cause is a cast between a float and a 128-bit integer, which the GPU lacks. \
+     Cast to or from 64 bits instead."
 }
 
 /// rustc's message without the warning that each crate gives about our own flags.

@@ -118,8 +118,8 @@ impl<'a> Ptx<'a> {
         for Item { name, text, kind } in kept.iter().map(|&item| &self.items[item]) {
             if text.trim_start().starts_with(".extern .func") {
                 return Err(Error(format!(
-                    "kernel `{}` calls `{name}`, which has no GPU code. 128-bit division and \
-                     conversion to floats are the usual causes",
+                    "kernel `{}` calls `{name}`, which has no GPU code. A kernel cannot call C: \
+                     write the function in Rust",
                     entries.join("`, `")
                 )));
             }
