@@ -20,8 +20,6 @@ pub struct Tuning {
     /// A long line is cut for up to this many waves of blocks, so that faster multiprocessors take
     /// more of it.
     pub reduce_waves: usize,
-    /// The loads that each thread must still have then.
-    pub reduce_wave_loads: usize,
     /// For scatters and histograms.
     pub scatter: crate::scatter::Tuning,
 }
@@ -41,9 +39,8 @@ impl Tuning {
         reduce_width: 64,
         // Rows of 16,384 were 1% slower at 16.
         reduce_loads: 32,
-        reduce_waves: 4,
-        // 128 and 64 were level, and 32 was 0.6% slower.
-        reduce_wave_loads: 96,
+        // For 2²⁸ values, 4 was 1% to 3% slower, and 32 was level.
+        reduce_waves: 16,
         scatter: crate::scatter::Tuning::GPU,
     };
 
@@ -52,7 +49,6 @@ impl Tuning {
         wide_from: 256,
         reduce_blocks: [2, 2],
         reduce_loads: 256,
-        reduce_wave_loads: 768,
         scatter: crate::scatter::Tuning::CPU,
         ..Self::GPU
     };

@@ -118,11 +118,14 @@ fn share(
     let each = (tuning.reduce_loads / units.div_ceil(depth).max(1)).clamp(1, 16);
     let across = if all { sets.min(blocks) } else { sets.div_ceil(each).max(sets.min(blocks)) };
     let mut down = (blocks / across).min(units / (depth * tuning.reduce_loads)).max(1);
-    let waves = (units / (down * depth * tuning.reduce_wave_loads)).min(tuning.reduce_waves);
-    if plan.vectors == 1 && down > 1 && waves > 1 {
-        // Whole turns of a thread's unrolled loop.
-        let stretch = line.len.div_ceil(down * waves).next_multiple_of(8 * depth * lanes_along);
-        (plan.stretch, down) = (stretch as u64, line.len.div_ceil(stretch));
+    // Whole turns of a thread's unrolled loop.
+    let stretch = (line.len.div_ceil(down * tuning.reduce_waves))
+        .max(tuning.reduce_loads * depth * lanes_along)
+        .next_multiple_of(8 * depth * lanes_along);
+    let stretches = line.len.div_ceil(stretch);
+    // A second wave that is less than half full would cost more than it gains.
+    if plan.vectors == 1 && down > 1 && 2 * stretches >= 3 * down {
+        (plan.stretch, down) = (stretch as u64, stretches);
     }
 
     plan.start = step(&lines.starts);

@@ -136,3 +136,22 @@ fn a_line_cut_into_stretches_is_covered_once() {
         Ok(())
     });
 }
+
+#[test]
+fn the_last_block_gathers_any_number_of_partials() {
+    on_each_device(|device| {
+        let mut tuning = warpwise::__private::Tuning::GPU;
+        (tuning.reduce_loads, tuning.reduce_blocks) = (1, [200, 200]);
+        device.set_tuning(tuning);
+        // Columns alone and in vectors, in one set and in two, shared by 2 to 101 blocks.
+        for columns in [63, 65, 256, 260] {
+            for rows in [8, 32, 36, 131, 404] {
+                let x = device.arange(0, (rows * columns) as i32, 1)?;
+                let sums = x.into_shape([rows, columns])?.sum(0)?.to_vec()?;
+                let sum = |column| (0..rows).map(|row| (row * columns + column) as i64).sum();
+                assert_eq!(sums, (0..columns).map(sum).collect::<Vec<i64>>(), "{rows} × {columns}");
+            }
+        }
+        Ok(())
+    });
+}

@@ -67,6 +67,5 @@ pub fn marked_line(source: &str, mark: &str) -> u32 {
 pub fn plan_as_if_large(device: &Device) {
     let mut tuning = warpwise::__private::Tuning::GPU;
     (tuning.wide_from, tuning.reduce_loads, tuning.reduce_blocks) = (16, 2, [4, 4]);
-    tuning.reduce_wave_loads = 2;
     device.set_tuning(tuning);
 }

@@ -5,8 +5,9 @@ use super::fold::{Fold, Partial};
 use crate::prelude::*;
 use crate::unroll::unroll;
 
-/// The partials that a thread of the last block reads at a time.
-const GATHERED: usize = 4;
+/// The partials that a thread of the last block reads at a time. Summing 2²⁸ values on an H100,
+/// 4 was 1% slower, and 16 was level.
+const GATHERED: usize = 8;
 
 /// Where a thread stands among those that share its line.
 #[derive(Clone, Copy)]
@@ -61,7 +62,7 @@ pub fn combine<T, F: Fold<T>, const L: usize>(
     let (x, y) = seat.place(thread);
     let slot = |row: u32, lane: usize| {
         let block = (seat.column * seat.rows + row) * L as u32 + lane as u32;
-        &scratch.left[(block * seat.width() + x) as usize]
+        (block * seat.width()) as usize
     };
     let mut gathering = false;
     loop {
@@ -72,26 +73,27 @@ pub fn combine<T, F: Fold<T>, const L: usize>(
             unroll!(i < L => partials[i] = partials[(i + 1) % L]);
             match (y, last, within_block(thread, fold, seat.along, mine, scratch.tile)) {
                 (0, true, total) => deliver(lane, total),
-                (0, false, total) => slot(seat.row, lane).set(total),
+                (0, false, total) => scratch.left[slot(seat.row, lane) + x as usize].set(total),
                 _ => {}
             }
         }
         if last || !finishes_last(thread, seat, scratch.tickets) {
             return;
         }
-        let mut row = y;
+        let column = &scratch.left[..slot(seat.rows, 0)];
+        let mut rest = column.get(slot(y, 0) + x as usize..).unwrap_or_default();
         (gathering, partials) = (true, [fold.identity(); L]);
-        while row < seat.rows {
+        while !rest.is_empty() {
             // Every other block has ended, so nothing else hides the wait for these loads.
             let mut left = [fold.identity(); GATHERED];
             unroll!(i < GATHERED => {
-                let row = row + (i / L) as u32 * seat.depth();
-                if row < seat.rows {
-                    left[i] = slot(row, i % L).get();
+                let at = i / L * L * THREADS + i % L * seat.width() as usize;
+                if let Some(slot) = rest.get(at) {
+                    left[i] = slot.get();
                 }
             });
             unroll!(i < GATHERED => partials[i % L] = fold.merge(partials[i % L], left[i]));
-            row += (GATHERED / L) as u32 * seat.depth();
+            rest = rest.get(GATHERED * THREADS..).unwrap_or_default();
         }
     }
 }
