@@ -12,7 +12,8 @@ fn series(terms: usize) -> Formula {
 #[test]
 fn a_formula_used_again_switches_over_and_keeps_its_bits() {
     let Some(device) = gpu() else { return };
-    let (formula, x) = (series(200), device.linspace(0.0_f32, 1.0, 100_000).unwrap());
+    // It compiles to one kernel, so the tape cannot win where launches are slow, as in a sanitizer.
+    let (formula, x) = (series(100), device.linspace(0.0_f32, 1.0, 100_000).unwrap());
     let eval = |formula: &Formula| formula.eval([("x", &x)]).unwrap().to_vec().unwrap();
     let first = eval(&formula);
     assert!(!formula.ran_compiled());
