@@ -69,6 +69,14 @@ refused "error[E0308]: mismatched types"
 refused "rustup component add rust-src" WARPWISE_RUST_SRC=/nowhere
 refused "set CUDA_PATH" CUDA_PATH=/nowhere
 
+echo "-- a copy of the sources builds its own kernels, not the original's"
+cp -a "$scratch/repo" "$scratch/copy"
+for sources in repo copy; do
+    cd "$scratch/$sources"
+    cargo check --quiet -p warpwise-gpu
+    grep -qx "cargo::metadata=root=$PWD/gpu" "$CARGO_TARGET_DIR"/debug/build/warpwise-gpu-*/output
+done
+
 # A registry of the packaged crates and their dependencies, and a cargo that knows no other.
 cd "$scratch/repo"
 cargo package --quiet --no-verify -p warpwise-macros -p warpwise-gpu -p warpwise-build -p warpwise
