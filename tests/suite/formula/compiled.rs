@@ -12,8 +12,10 @@ fn series(terms: usize) -> Formula {
 #[test]
 fn a_formula_used_again_switches_over_and_keeps_its_bits() {
     let Some(device) = gpu() else { return };
-    // It compiles to one kernel, so the tape cannot win where launches are slow, as in a sanitizer.
-    let (formula, x) = (series(100), device.linspace(0.0_f32, 1.0, 100_000).unwrap());
+    // Arithmetic alone: under synccheck, compiled code that makes calls loses to the tape.
+    let terms: Vec<_> = (1..=100).map(|k| format!("(x + {k})*(x - {k})")).collect();
+    let formula: Formula = terms.join(" + ").parse().unwrap();
+    let x = device.linspace(0.0_f32, 1.0, 100_000).unwrap();
     let eval = |formula: &Formula| formula.eval([("x", &x)]).unwrap().to_vec().unwrap();
     let first = eval(&formula);
     assert!(!formula.ran_compiled());
