@@ -36,7 +36,7 @@ pub use cust;
 pub use device::{CpuOptions, Device};
 pub use error::{Error, Fault, Result};
 pub use formula::Formula;
-pub use launch::{Arguments, Grid, Launch};
+pub use launch::{Arguments, Grid, Launch, UnsafeLaunch};
 pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
 pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
@@ -86,7 +86,8 @@ pub mod ops {
 /// ```
 pub mod prelude {
     pub use crate::{
-        Array, Broadcast, Device, Formula, Grid, Launch, NewAxis, Scalar, View, ViewMut, s,
+        Array, Broadcast, Device, Formula, Grid, Launch, NewAxis, Scalar, UnsafeLaunch, View,
+        ViewMut, s,
     };
 }
 
@@ -108,20 +109,34 @@ pub mod prelude {
 macro_rules! include_kernels {
     ($package:literal) => {
         const _: () = {
-            use $crate::__private::{LIBRARIES, Library, linkme};
-
-            static MODULES: &[$crate::__private::Module] =
-                include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs"));
-
-            #[linkme::distributed_slice(LIBRARIES)]
-            #[linkme(crate = linkme)]
-            // SAFETY: the builder wrote these from the crate that the handles come from.
-            static LIBRARY: Library = unsafe { Library::new(MODULES) };
+            $crate::__include_kernels!($package, MODULES);
         };
     };
 }
 
-include_kernels!("warpwise-gpu");
+/// Defines the static `$modules`, and adds it to the program's libraries.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __include_kernels {
+    ($package:literal, $modules:ident) => {
+        static $modules: &[$crate::__private::Module] = {
+            #[allow(unused_imports)]
+            use $crate::__private::{Module, Row};
+            include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs"))
+        };
+
+        const _: () = {
+            use $crate::__private::{LIBRARIES, Library, linkme};
+
+            #[linkme::distributed_slice(LIBRARIES)]
+            #[linkme(crate = linkme)]
+            // SAFETY: the builder wrote these from the crate that the handles come from.
+            static LIBRARY: Library = unsafe { Library::new($modules) };
+        };
+    };
+}
+
+__include_kernels!("warpwise-gpu", BUILT_IN);
 
 /// What the macros, the command line and the tests need. It may change in any release.
 #[doc(hidden)]
@@ -129,7 +144,7 @@ pub mod __private {
     pub use crate::device::Tuning;
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
-    pub use crate::device::library::{LIBRARIES, Library, Module};
+    pub use crate::device::library::{LIBRARIES, Library, Module, Row};
     pub use crate::scatter::tuning::Tuning as ScatterTuning;
     pub use linkme;
 }

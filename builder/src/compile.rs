@@ -3,17 +3,23 @@
 use crate::sysroot::{self, TARGET};
 use crate::toolchain::{Toolchain, run, tool};
 use crate::wrapper::DeviceCrate;
-use crate::{Architecture, At, Error, Result, watch};
+use crate::{Architecture, At, Error, Result, statics, watch};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+
+pub struct Compiled {
+    pub ptx: String,
+    /// The PTX names of the statics that can change.
+    pub mutable_statics: BTreeSet<String>,
+}
 
 pub fn ptx(
     toolchain: &Toolchain,
     architecture: Architecture,
     cache: &Path,
     device: &DeviceCrate,
-) -> Result<String> {
+) -> Result<Compiled> {
     let home = cache.join(format!("sm_{}", architecture.sm));
     fs::create_dir_all(&home).at(&home)?;
     let lock = File::create(home.join("lock")).at(&home)?;
@@ -21,7 +27,7 @@ pub fn ptx(
 
     let flags = sysroot::prepare(toolchain, architecture, &home)?;
     let (name, target) = (device.wrapper_name(), home.join("target"));
-    let (wrapper, output) = (home.join("crates").join(&name), target.join(format!("{name}.s")));
+    let wrapper = home.join("crates").join(&name);
     let cargo = |options: &[&str]| {
         let mut command = tool("CARGO");
         // From the host's folder, cargo finds the host's registries and vendored sources.
@@ -41,8 +47,9 @@ pub fn ptx(
         device.write_wrapper(&wrapper, device.roots.first().map(PathBuf::as_path))?;
         run(&mut cargo(&["fetch"]))?;
     }
-    let emit = format!("--emit=asm={}", output.display());
-    run(cargo(&["rustc", "--offline", "--profile=ptx"]).args(["--", &emit])).map_err(|error| {
+    // rustc runs in the wrapper's folder. It would split a whole path at any comma.
+    let emit = "--emit=asm=module.s,llvm-ir=module.ll";
+    run(cargo(&["rustc", "--offline", "--profile=ptx"]).args(["--", emit])).map_err(|error| {
         let (name, sm) = (&device.name, architecture.sm);
         let (message, hint) = (without_notices(&error.0), hint(&error.0));
         Error(format!("`{name}` does not compile for sm_{sm}: {message}{hint}"))
@@ -57,7 +64,11 @@ pub fn ptx(
         manifests.extend(source.ancestors().map(|up| up.join("Cargo.toml")).find(|m| m.is_file()));
     }
     manifests.iter().for_each(|manifest| watch(manifest));
-    fs::read_to_string(&output).at(&output)
+    let output = wrapper.join("module.s");
+    Ok(Compiled {
+        ptx: fs::read_to_string(&output).at(&output)?,
+        mutable_statics: statics::mutable(&wrapper.join("module.ll"))?,
+    })
 }
 
 /// The cause of a failure for which LLVM names neither the operation nor the line.
@@ -71,9 +82,9 @@ fn hint(message: &str) -> &'static str {
 
 /// rustc's message without the warning that each crate gives about our own flags.
 fn without_notices(message: &str) -> String {
-    let ours = "warning: unstable feature specified for `-Ctarget-feature`";
-    let paragraph = |text: &'_ str| text.split(ours).next().unwrap_or_default().to_string();
-    message.split_inclusive("\n\n").map(paragraph).collect()
+    let is_ours = |line: &str| line.starts_with("warning:") && line.contains("`-Ctarget-feature`");
+    let paragraphs = message.split_inclusive("\n\n").map(|text| text.split_inclusive('\n'));
+    paragraphs.flat_map(|lines| lines.take_while(|line| !is_ours(line))).collect()
 }
 
 /// The files to the right of the colon in a Makefile rule.
@@ -85,6 +96,16 @@ fn prerequisites(rule: &str) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use std::path::Path;
+
+    #[test]
+    fn the_notice_about_our_flags_is_dropped_however_it_is_worded() {
+        for kind in ["unstable", "unknown and unstable"] {
+            let notice =
+                format!("warning: {kind} feature specified for `-Ctarget-feature`: `ptx70`");
+            let message = format!("cargo failed:\n{notice}\n  = note: x\n\nerror: yours\n");
+            assert_eq!(super::without_notices(&message), "cargo failed:\nerror: yours\n");
+        }
+    }
 
     #[test]
     fn paths_keep_their_spaces() {

@@ -14,6 +14,7 @@ mod embed;
 mod entry;
 mod ptx;
 mod report;
+mod statics;
 mod sysroot;
 mod toolchain;
 mod wrapper;
@@ -22,15 +23,19 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 use toolchain::Toolchain;
 
-/// The architectures that get PTX. A GPU runs the newest one that is not newer than itself.
-const ARCHITECTURES: [Architecture; 2] =
-    [Architecture { sm: 70, ptx: 63 }, Architecture { sm: 90, ptx: 84 }];
+/// The architectures that get PTX. A GPU runs the newest one that it and its driver support.
+const ARCHITECTURES: [Architecture; 2] = [
+    Architecture { sm: 70, ptx: 70, cuda: (11, 0) },
+    Architecture { sm: 90, ptx: 84, cuda: (12, 4) },
+];
 
 #[derive(Clone, Copy)]
 struct Architecture {
     sm: u32,
     /// The PTX version: the oldest with all that we use there, so that old drivers load it.
     ptx: u32,
+    /// The first CUDA release whose driver and `ptxas` read that version.
+    cuda: (u32, u32),
 }
 
 /// Why a build failed, with the fix where there is one.
@@ -134,11 +139,13 @@ impl Builder {
         let (package, out) = (cargo_path("CARGO_MANIFEST_DIR")?, cargo_path("OUT_DIR")?);
         let device = wrapper::DeviceCrate::open(&package, &out, &self)?;
         let mut modules = Vec::new();
-        if self.cuda {
+        // docs.rs has no CUDA toolkit, and runs nothing.
+        if self.cuda && setting("DOCS_RS").is_none() {
             let (toolchain, cache) = (Toolchain::find()?, cache(&out));
             let build = |architecture: Architecture| {
-                let text = compile::ptx(&toolchain, architecture, &cache, &device)?;
-                embed::Module::write(&toolchain, architecture.sm, &text, &out, &device.name)
+                let compiled = compile::ptx(&toolchain, architecture, &cache, &device)
+                    .map_err(|error| toolchain.note_if_untested(error))?;
+                embed::Module::write(&toolchain, architecture, &compiled, &out, &device.name)
             };
             modules = std::thread::scope(|scope| {
                 let builds = ARCHITECTURES.map(|each| scope.spawn(move || build(each)));
@@ -149,7 +156,7 @@ impl Builder {
             })?;
         }
         let index = out.join(format!("{}.warpwise.rs", device.name));
-        fs::write(&index, embed::index(&modules)).at(&index)
+        fs::write(&index, embed::index(&modules, self.checked)).at(&index)
     }
 }
 
@@ -170,8 +177,8 @@ fn watch(path: &Path) {
 
 /// A folder that all profiles and packages of one target directory share, so `core` is built once.
 fn cache(out: &Path) -> PathBuf {
-    // `OUT_DIR` is `TARGET/PROFILE/build/PACKAGE/out`.
-    let build = out.ancestors().nth(2).filter(|folder| folder.ends_with("build"));
+    // `OUT_DIR` is `TARGET/PROFILE/build/PACKAGE-HASH/out`, or `.../build/PACKAGE/HASH/out`.
+    let build = out.ancestors().skip(2).take(2).find(|folder| folder.ends_with("build"));
     build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("warpwise")
 }
 
@@ -184,4 +191,16 @@ fn write_if_changed(path: &Path, contents: impl AsRef<[u8]>) -> Result<bool> {
         fs::create_dir_all(folder).at(folder)?;
     }
     fs::write(path, contents).at(path).map(|()| true)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn both_of_cargos_layouts_share_one_cache() {
+        for out in ["/t/debug/build/app-12ab/out", "/t/release/build/app/12ab/out"] {
+            assert_eq!(super::cache(Path::new(out)), Path::new("/t/warpwise"));
+        }
+    }
 }

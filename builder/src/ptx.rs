@@ -3,6 +3,7 @@
 
 use crate::entry::{finish, marker};
 use crate::report::{self, Callee};
+use crate::statics::fence_core_atomics;
 use crate::{Error, Result};
 use std::collections::{BTreeSet, HashMap};
 
@@ -85,6 +86,27 @@ impl<'a> Ptx<'a> {
         self.items.iter().filter(|item| item.kind == Kind::Entry).map(|item| item.name).collect()
     }
 
+    /// The kernels of each module. Those that use one of `mutable_statics` share theirs.
+    pub fn modules(&self, mutable_statics: &BTreeSet<String>) -> Vec<Vec<&'a str>> {
+        let mut modules: Vec<(Vec<&str>, BTreeSet<usize>)> = Vec::new();
+        for entry in self.entries() {
+            let mut statics = match mutable_statics.is_empty() {
+                true => BTreeSet::new(),
+                false => self.reach_with_pointers(&[entry]).0,
+            };
+            statics.retain(|&item| mutable_statics.contains(self.items[item].name));
+            let mut entries = vec![entry];
+            let sharers: Vec<_> =
+                modules.extract_if(.., |(_, theirs)| !theirs.is_disjoint(&statics)).collect();
+            for (their_entries, their_statics) in sharers {
+                entries.extend(their_entries);
+                statics.extend(their_statics);
+            }
+            modules.push((entries, statics));
+        }
+        modules.into_iter().map(|(entries, _)| entries).collect()
+    }
+
     fn text_of(&self, entry: &str) -> &'a str {
         self.items[self.by_name[entry][0]].text
     }
@@ -100,16 +122,19 @@ impl<'a> Ptx<'a> {
         signature.split(['[', ']']).nth(1).and_then(|len| len.parse().ok()).unwrap_or(0)
     }
 
+    /// The layout of each of the function's parameters, as the macro wrote them into the entry.
+    pub fn layouts(&self, entry: &str) -> Vec<u64> {
+        let rest = self.text_of(entry).split_once("// warpwise layouts:").unwrap_or_default().1;
+        rest.lines().next().unwrap_or_default().split_whitespace().flat_map(str::parse).collect()
+    }
+
     /// A module with these kernels, in two parts: all that they need, and then themselves.
     ///
     /// A function that is never called becomes a variable of its name. Panics take the addresses
     /// of formatters, which only serve to tell types apart here; as code, they would set the
     /// register count of the kernel and double the time to compile it.
     pub fn extract(&self, entries: &[&'a str]) -> Result<[String; 2]> {
-        let (mut kept, mut uncalled) = self.reach(entries, false);
-        if kept.iter().any(|&item| self.items[item].text.contains(".callprototype")) {
-            (kept, uncalled) = self.reach(entries, true);
-        }
+        let (kept, uncalled) = self.reach_with_pointers(entries);
         let (mut needs, mut kernels) = (self.header.clone(), String::new());
         needs.extend(uncalled.iter().map(|name| format!(".global .b8 {name}[1];\n")));
         let mut callees = HashMap::new();
@@ -123,9 +148,10 @@ impl<'a> Ptx<'a> {
                     entries.join("`, `")
                 )));
             }
+            let text = fence_core_atomics(text);
             match kind {
-                Kind::Entry => kernels += &finish(&report::wire(text, &mut callee)),
-                _ => needs += text,
+                Kind::Entry => kernels += &finish(&report::wire(&text, &mut callee)),
+                _ => needs += &text,
             }
         }
         Ok([needs, kernels])
@@ -144,6 +170,15 @@ impl<'a> Ptx<'a> {
             Callee::ReadsAndReturns
         } else {
             Callee::ReadsAndExits
+        }
+    }
+
+    /// As `reach`. If anything calls through a pointer, every function that is named is needed.
+    fn reach_with_pointers(&self, entries: &[&'a str]) -> (BTreeSet<usize>, BTreeSet<&'a str>) {
+        let direct = self.reach(entries, false);
+        match direct.0.iter().any(|&item| self.items[item].text.contains(".callprototype")) {
+            true => self.reach(entries, true),
+            false => direct,
         }
     }
 
@@ -194,12 +229,14 @@ mod tests {
 )
 {
 \t// warpwise: .maxntid 64 precompile
+\t// warpwise layouts: 17 4
 \t{ // callseq 0
 \tcall.uni helper, ();
 \t}
 }
 .visible .entry second()
 {
+\tmov.b64 %rd1, table;
 \tret;
 }
 .visible .entry third()
@@ -213,12 +250,20 @@ mod tests {
         let ptx = Ptx::parse(MODULE);
         assert_eq!(ptx.entries(), ["first", "second", "third"]);
         assert_eq!((ptx.parameter_bytes("first"), ptx.wants_machine_code("first")), (24, true));
+        assert_eq!(ptx.layouts("first"), [17, 4]);
         let first = ptx.extract(&["first"]).unwrap().concat();
         for wanted in [".target sm_90", ".func helper", "table[1]", ".global .b8 format[1];"] {
             assert!(first.contains(wanted), "{wanted} is not in {first}");
         }
         assert!(first.contains(")\n .maxntid 64\n{"));
         assert!(!first.contains("second") && !first.contains("func_retval0"));
+    }
+
+    #[test]
+    fn kernels_share_a_module_only_for_a_mutable_static() {
+        let ptx = Ptx::parse(MODULE);
+        assert_eq!(ptx.modules(&[].into()).len(), 3);
+        assert_eq!(ptx.modules(&["table".into()].into()), [vec!["second", "first"], vec!["third"]]);
     }
 
     #[test]

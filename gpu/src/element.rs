@@ -36,6 +36,14 @@ pub fn checked<T: Element>(bits: T::Bits) -> T {
     }
 }
 
+/// A value that the host passed, or zero if it is no `T` here: a `cfg` can give an enum more
+/// variants on the host.
+#[inline(always)]
+pub(crate) fn revalidated<T: Element>(value: &T) -> T {
+    // SAFETY: `Bits` has the layout of `T` and accepts any pattern.
+    checked(unsafe { transmute_copy(value) })
+}
+
 /// Whether `T` is as large as one of the machine's words: 1, 2, 4, 8 or 16 bytes.
 pub(crate) const fn is_word<T>() -> bool {
     size_of::<T>().is_power_of_two() && size_of::<T>() <= 16

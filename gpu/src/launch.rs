@@ -1,5 +1,7 @@
 //! What passes from the host to a kernel, and what `#[kernel]` implements.
 
+use crate::element::revalidated;
+use crate::parameter::{Parameter, Role};
 use crate::{Atomic, Cell, Cooperative, Element, Memory, Shared, Thread, arch};
 use core::any::TypeId;
 use core::marker::PhantomData;
@@ -25,7 +27,7 @@ pub struct Value<T>(pub T);
 impl<T: Element> Value<T> {
     #[inline(always)]
     pub fn get(&self) -> T {
-        self.0
+        revalidated(&self.0)
     }
 }
 
@@ -51,19 +53,23 @@ impl<X> Copy for Slice<X> {}
     note = "slices hold numbers, `bool`, `Pod` structs, or an `Atomic` or `Cell` of those"
 )]
 pub trait Item {
-    const SHARED: bool;
+    type Element;
+    const ROLE: Role;
 }
 
 impl<T: Element> Item for T {
-    const SHARED: bool = false;
+    type Element = T;
+    const ROLE: Role = Role::Slice;
 }
 
 impl<T: Element, M: Memory> Item for Atomic<T, M> {
-    const SHARED: bool = M::SHARED;
+    type Element = T;
+    const ROLE: Role = Cell::<T, M>::ROLE;
 }
 
 impl<T: Element, M: Memory> Item for Cell<T, M> {
-    const SHARED: bool = M::SHARED;
+    type Element = T;
+    const ROLE: Role = if M::SHARED { Role::SharedCells } else { Role::GlobalCells };
 }
 
 /// What lives in shared memory.
@@ -81,9 +87,9 @@ impl<X: Item> Slice<X> {
     /// The host bound this argument for the running launch.
     #[inline(always)]
     pub unsafe fn get(&self) -> &[X] {
-        let start = match X::SHARED {
-            true => arch::shared().wrapping_add(self.address),
-            false => core::ptr::with_exposed_provenance_mut(self.address),
+        let start = match X::ROLE {
+            Role::SharedCells => arch::shared().wrapping_add(self.address),
+            _ => core::ptr::with_exposed_provenance_mut(self.address),
         };
         // SAFETY: the host keeps the memory alive, and lends writable memory only as cells.
         unsafe { core::slice::from_raw_parts(start.cast(), self.len) }
@@ -106,9 +112,10 @@ pub struct Provider {
 }
 
 impl Provider {
-    /// `block_size` is the kernel's only one, if it has that.
+    /// # Safety
+    /// `block_size` is that of the running launch, or `None`.
     #[inline(always)]
-    pub fn thread(&self, block_size: Option<u32>) -> Thread {
+    pub unsafe fn thread(&self, block_size: Option<u32>) -> Thread {
         Thread::current(block_size)
     }
 
@@ -137,6 +144,11 @@ pub unsafe trait Entry<G> {
     type Arguments: Copy;
     /// The name in the source.
     const NAME: &'static str;
+    /// The file, line and column of the attribute.
+    const DEFINITION: (&'static str, u32, u32);
+    const PARAMETERS: &'static [Parameter];
+    /// Whether only its PTX is wanted, which then has none of checked mode's code.
+    const NEVER_LAUNCHED: bool = false;
     /// The bytes of shared memory sized at compile time.
     const SHARED: usize = 0;
     const COOPERATIVE: bool = false;
@@ -151,8 +163,15 @@ pub unsafe trait Entry<G> {
     unsafe fn run(arguments: &Self::Arguments);
 }
 
-/// Marks the entries made by `#[kernel]`.
-pub trait Kernel<G>: Entry<G> {}
+/// Marks the entries made by `#[kernel]` from a safe function.
+///
+/// # Safety
+/// The kernel is sound for any grid and any arguments of its types.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a safe `#[kernel]` for these types")]
+pub unsafe trait Kernel<G>: Entry<G> {}
+
+/// Marks the entries made by `#[kernel]` from an `unsafe fn`.
+pub trait UnsafeKernel<G>: Entry<G> {}
 
 /// `Self` is in the list of types for type parameter `N` of the function `F`.
 #[diagnostic::on_unimplemented(

@@ -25,11 +25,11 @@
 #![cfg_attr(
     target_arch = "nvptx64",
     feature(
-        abi_unadjusted,
         allow_internal_unstable,
         asm_experimental_arch,
+        const_type_name,
         ffi_const,
-        link_llvm_intrinsics
+        stdarch_nvptx
     ),
     allow(internal_features)
 )]
@@ -54,6 +54,8 @@ mod launch;
 mod math;
 mod number;
 mod packed;
+#[allow(missing_docs)]
+mod parameter;
 mod thread;
 mod unroll;
 
@@ -97,10 +99,11 @@ pub mod __private {
     pub use crate::arch::runtime;
     #[cfg(target_arch = "nvptx64")]
     pub use crate::arch::{enter, leave};
-    pub use crate::barrier::{Meeting, SCRATCH_BYTES};
+    pub use crate::barrier::{CHECKS_BYTES, Meeting, SCRATCH_BYTES};
     pub use crate::broadcast::{engine::*, operand::*, walk::*};
     pub use crate::element::checked;
     pub use crate::fault::*;
     pub use crate::launch::*;
     pub use crate::number::{Class, Primitive};
+    pub use crate::parameter::*;
 }

@@ -30,7 +30,7 @@ use core::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub struct Thread {
     /// Carried here, so that a size known at compile time reaches the collectives.
-    pub(crate) block_size: u32,
+    block_size: u32,
     pub(crate) is_size_fixed: bool,
     not_send: PhantomData<*const ()>,
 }
@@ -40,6 +40,11 @@ impl Thread {
     pub(crate) fn current(block_size: Option<u32>) -> Self {
         let (is_size_fixed, not_send) = (block_size.is_some(), PhantomData);
         Self { block_size: block_size.unwrap_or(arch::block_size()), is_size_fixed, not_send }
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_size(self) -> u32 {
+        arch::block_size_given(self.block_size)
     }
 
     /// This thread's index in the whole grid.

@@ -2,6 +2,7 @@
 
 use super::storage::{Storage, Writable};
 use super::{Array, ArrayBase, View, ViewMut};
+use crate::device::Buffer;
 use crate::{Broadcast, Device, Element, Error, Result, Scalar};
 use warpwise_gpu::__private::checked;
 use warpwise_gpu::kernels::support::{cast, copy};
@@ -65,9 +66,15 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// The elements in row-major order. It waits for the work that makes them, and fails if that
     /// failed.
     pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.download(Buffer::vouch)
+    }
+
+    /// The elements in row-major order, if their buffer passes `check`, which waits for them.
+    pub(super) fn download(&self, check: fn(&Buffer) -> Result<()>) -> Result<Vec<T>> {
         if !self.is_contiguous() {
-            return self.to_array()?.to_vec();
+            return self.to_array()?.download(check);
         }
+        check(&self.buffer)?;
         let (len, size) = (self.len(), size_of::<T>());
         let mut bits = Vec::<T::Bits>::new();
         bits.try_reserve_exact(len).map_err(|_| {

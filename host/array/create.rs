@@ -21,7 +21,7 @@ impl Device {
     /// An array that the caller must fill before anything reads it.
     pub(crate) fn unfilled<T: Element>(&self, shape: &[usize]) -> Result<Array<T>> {
         let layout = Layout::new::<T>(shape)?;
-        Ok(Array::new(Buffer::new(self, layout.len() * size_of::<T>())?, layout))
+        Ok(Array::new(Buffer::for_output::<T>(self, layout.len())?, layout))
     }
 
     /// A copy of `values`, which are in row-major order.

@@ -2,6 +2,7 @@
 
 use super::storage::Storage;
 use super::{ArrayBase, View};
+use crate::device::Buffer;
 use crate::{Element, Result};
 use ndarray::s;
 use std::fmt;
@@ -23,7 +24,7 @@ impl<T: Element> Excerpt<T> {
     fn of(view: &View<T>, cut: bool) -> Result<Self> {
         let is_long = |len: &usize| cut && *len > 2 * EDGE;
         if !view.shape().iter().any(is_long) {
-            return Ok(Self::nested(view.shape(), &view.to_vec()?));
+            return Ok(Self::nested(view.shape(), &view.download(Buffer::peek_at_poison)?));
         }
         let (len, row) = (view.shape()[0], |i| Self::of(&view.slice(s![i])?, cut));
         let rows = match is_long(&len) {
@@ -64,7 +65,9 @@ impl<T: Element> Excerpt<T> {
 
 impl<T: Element, S: Storage> ArrayBase<T, S> {
     fn show(&self, f: &mut fmt::Formatter, show: Show<T>) -> fmt::Result {
-        match Excerpt::of(&self.view(), self.len() > MANY) {
+        // Printing cannot return an error, so it leaves each to the next call that can.
+        let healthy = self.buffer.peek_at_poison();
+        match healthy.and_then(|()| Excerpt::of(&self.view(), self.len() > MANY)) {
             Ok(excerpt) => excerpt.write(f, 0, show),
             Err(error) => write!(f, "<{error}>"),
         }?;

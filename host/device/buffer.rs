@@ -2,7 +2,9 @@
 
 use super::{Backend, Device, lock};
 use crate::array::Layout;
-use crate::{Array, Error, Fault, Result};
+use crate::{Array, Element, Error, Fault, Result};
+use std::any::TypeId;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// The counters in [`Device::tickets`].
@@ -14,6 +16,8 @@ pub(crate) struct Buffer {
     pub bytes: usize,
     origin: Origin,
     pub(super) health: Arc<Health>,
+    /// Whether it is new, and holds leftover bytes that may be no values of its element type.
+    pub(super) may_hold_invalid_values: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +25,7 @@ enum Origin {
     Allocated,
     /// The device's own, for as long as it lives.
     Fixed,
-    /// Somebody else's, who may free it as soon as this is dropped.
+    /// Somebody else's, who may free it as soon as a call that uses it returns.
     #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     Borrowed,
 }
@@ -51,7 +55,22 @@ pub(crate) enum Use {
 
 impl Buffer {
     fn at(device: &Device, address: usize, bytes: usize, origin: Origin) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), address, bytes, origin, health: Arc::default() })
+        let (device, health) = (device.clone(), Arc::default());
+        let may_hold_invalid_values = AtomicBool::new(false);
+        Arc::new(Self { device, address, bytes, origin, health, may_hold_invalid_values })
+    }
+
+    pub(super) fn is_borrowed(&self) -> bool {
+        self.origin == Origin::Borrowed
+    }
+
+    /// As [`new`](Self::new), for `len` elements that the next launch on it must write. If that
+    /// launch fails, they are still values of `T`.
+    pub fn for_output<T: Element>(device: &Device, len: usize) -> Result<Arc<Self>> {
+        let buffer = Self::new(device, len * size_of::<T>())?;
+        let takes_any_bits = TypeId::of::<T::Bits>() == TypeId::of::<T>();
+        buffer.may_hold_invalid_values.store(!takes_any_bits, Relaxed);
+        Ok(buffer)
     }
 
     /// Its contents are unspecified.
@@ -93,12 +112,22 @@ impl Buffer {
         Self::at(device, address, bytes, Origin::Borrowed)
     }
 
-    /// Waits for queued work, and fails if the contents come from a failed launch.
+    /// Waits for queued work. It fails if the contents come from a failed launch, or with a failure
+    /// of this thread's launches that has not been reported.
     pub fn vouch(&self) -> Result<()> {
         match &self.device.0.backend {
-            Backend::Cpu(_) => self.health.get().map_or(Ok(()), |f| Err(Error::Poisoned(f))),
+            Backend::Cpu(_) => self.peek_at_poison(),
             Backend::Gpu(gpu) => gpu.vouch(&self.health),
         }
+    }
+
+    /// Waits for queued work, and fails if the contents come from a failed launch. No failure
+    /// counts as reported, so this suits a caller that cannot return it.
+    pub fn peek_at_poison(&self) -> Result<()> {
+        if let Backend::Gpu(gpu) = &self.device.0.backend {
+            gpu.collect_faults()?;
+        }
+        self.health.get().map_or(Ok(()), |fault| Err(Error::Poisoned(fault)))
     }
 
     pub fn clear_poison(&self) -> Result<()> {
@@ -111,12 +140,11 @@ impl Buffer {
         }
     }
 
-    /// Copies out `bytes` bytes from `offset`, if they can be trusted.
+    /// Copies out `bytes` bytes from `offset`. The caller has checked for poison.
     ///
     /// # Safety
     /// `into` has room for them.
     pub unsafe fn read(&self, offset: usize, into: *mut u8, bytes: usize) -> Result<()> {
-        self.vouch()?;
         if bytes == 0 {
             return Ok(());
         }
@@ -145,7 +173,6 @@ impl Drop for Buffer {
             // SAFETY: `new` made this allocation, and launches on the CPU have ended.
             (Backend::Cpu(cpu), Origin::Allocated) => unsafe { cpu.memory.free(address, bytes) },
             (Backend::Gpu(gpu), Origin::Allocated) => gpu.free(address, bytes),
-            (Backend::Gpu(gpu), Origin::Borrowed) => gpu.wait(),
             _ => {}
         }
     }
@@ -167,7 +194,8 @@ impl Device {
         unsafe { word.write_volatile(0) };
         let mut flag = Array::new(buffer, Layout::new::<u32>(&[1])?);
         // Even after an error, no kernel may outlive this turn.
-        launch(&mut flag).and(flag.buffer.vouch())?;
+        launch(&mut flag).inspect_err(|_| self.wait())?;
+        flag.buffer.vouch()?;
         // SAFETY: as above, and the kernels have ended.
         Ok(unsafe { word.read_volatile() } != 0)
     }

@@ -1,16 +1,36 @@
 //! The PTX that `include_kernels!` puts into the program.
+#![cfg_attr(not(feature = "cuda"), allow(dead_code))]
 
 use std::ops::Range;
 
-/// A kernel's symbol, the size of its parameter, and where the two parts of its PTX and its
-/// machine code are.
-type Row = (&'static str, usize, [Range<usize>; 2], Range<usize>);
+/// One kernel. The ranges are in its [`Module`]'s data, and kernels that share a static have the
+/// same ones.
+#[allow(missing_docs)]
+pub struct Row {
+    pub symbol: &'static str,
+    pub packet_bytes: usize,
+    /// The `ParameterLayout` of each parameter, as the GPU's build saw it.
+    pub layouts: &'static [u64],
+    /// What the kernel needs, and then the kernel.
+    pub ptx: [Range<usize>; 2],
+    pub machine_code: Range<usize>,
+}
 
-/// An architecture, its compressed kernels, and their rows, sorted by symbol.
-pub type Module = (u32, &'static [u8], &'static [Row]);
+/// The kernels of one device crate for one architecture.
+#[allow(missing_docs)]
+pub struct Module {
+    pub sm: u32,
+    /// The oldest driver that reads this PTX, as a CUDA release.
+    pub cuda: (u32, u32),
+    pub checked: bool,
+    /// Compressed.
+    pub data: &'static [u8],
+    /// Sorted by symbol.
+    pub rows: &'static [Row],
+}
 
 /// The kernels of one device crate, for each architecture in rising order.
-pub struct Library(#[cfg_attr(not(feature = "cuda"), allow(dead_code))] &'static [Module]);
+pub struct Library(&'static [Module]);
 
 impl Library {
     /// # Safety
@@ -24,33 +44,53 @@ impl Library {
 #[linkme::distributed_slice]
 pub static LIBRARIES: [Library];
 
-#[cfg(feature = "cuda")]
-pub(crate) struct Stored {
-    pub packet_bytes: usize,
-    pub ptx: String,
-    /// A cubin for exactly this architecture.
-    pub machine_code: Option<Vec<u8>>,
+/// The newest built-in kernels that a GPU of architecture `sm` runs with a driver of release `cuda`.
+pub(crate) fn built_in(sm: u32, cuda: (u32, u32)) -> Option<&'static Module> {
+    crate::BUILT_IN.iter().rfind(|module| module.sm <= sm && module.cuda <= cuda)
 }
 
-/// The kernel, for the newest architecture that is not newer than `sm`.
-#[cfg(feature = "cuda")]
-pub(crate) fn find(symbol: &str, sm: u32) -> Option<Stored> {
-    LIBRARIES.iter().find_map(|library| {
-        let (built_for, data, rows) = library.0.iter().rfind(|module| module.0 <= sm)?;
-        let row = rows.binary_search_by_key(&symbol, |row| row.0).ok()?;
-        let (_, packet_bytes, [needs, kernel], machine_code) = rows[row].clone();
-        let inflate = |range| miniz_oxide::inflate::decompress_to_vec(&data[range]).ok();
-        let usable = *built_for == sm && !machine_code.is_empty();
-        Some(Stored {
-            packet_bytes,
-            ptx: String::from_utf8([inflate(needs)?, inflate(kernel)?].concat()).ok()?,
-            machine_code: usable.then(|| inflate(machine_code)).flatten(),
-        })
+/// A kernel in a library.
+#[derive(Clone, Copy)]
+pub(crate) struct Stored {
+    pub module: &'static Module,
+    pub row: &'static Row,
+}
+
+/// The kernel in each library that has it, for the newest architecture that is not newer than `sm`.
+pub(crate) fn find(symbol: &str, sm: u32) -> impl Iterator<Item = Stored> {
+    LIBRARIES.iter().filter_map(move |library| {
+        let module = library.0.iter().rfind(|module| module.sm <= sm)?;
+        let row = module.rows.binary_search_by_key(&symbol, |row| row.symbol).ok()?;
+        Some(Stored { module, row: &module.rows[row] })
     })
+}
+
+#[cfg(feature = "cuda")]
+impl Stored {
+    /// The same for all the kernels that must be loaded together, and for no others.
+    pub fn group(self) -> usize {
+        self.module.data.as_ptr().addr() + self.row.ptx[1].start
+    }
+
+    fn inflate(self, range: &Range<usize>) -> Vec<u8> {
+        let data = &self.module.data[range.clone()];
+        miniz_oxide::inflate::decompress_to_vec(data).expect("the builder compressed this")
+    }
+
+    pub fn ptx(self) -> String {
+        let bytes = self.row.ptx.each_ref().map(|part| self.inflate(part)).concat();
+        String::from_utf8(bytes).expect("the builder wrote text")
+    }
+
+    /// A cubin for exactly this architecture.
+    pub fn machine_code(self, sm: u32) -> Option<Vec<u8>> {
+        let range = &self.row.machine_code;
+        (self.module.sm == sm && !range.is_empty()).then(|| self.inflate(range))
+    }
 }
 
 /// The PTX that a GPU of architecture `sm` would load for a kernel.
 #[cfg(feature = "cuda")]
 pub fn ptx(symbol: &str, sm: u32) -> Option<String> {
-    find(symbol, sm).map(|stored| stored.ptx)
+    find(symbol, sm).next().map(Stored::ptx)
 }

@@ -8,6 +8,7 @@ mod cuda;
 #[path = "no_cuda.rs"]
 mod cuda;
 pub(crate) mod library;
+mod limits;
 mod queue;
 mod tuning;
 
@@ -15,6 +16,9 @@ pub(crate) use buffer::{Buffer, TICKETS, Use};
 pub use cpu::CpuOptions;
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::compiled::{Compiler, Piece};
+pub(crate) use limits::Limits;
+#[cfg(test)]
+pub(crate) use limits::TestCard;
 pub(crate) use queue::{Code, Geometry, Queue, Uses};
 pub use tuning::Tuning;
 
@@ -32,7 +36,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 ///
 /// let device = Device::auto()?;
 /// assert_eq!(device.is_gpu(), device.fallback_reason().is_none());
-/// assert_eq!(device.is_gpu(), Device::gpu(0).is_ok());
 /// assert!(device == device.clone() && device != Device::cpu());
 ///
 /// let sevens = device.full(7_u8, [1000])?;
@@ -56,32 +59,47 @@ enum Backend {
     Gpu(cuda::Gpu),
 }
 
-/// The sizes that plans depend on.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Limits {
-    /// Multiprocessors, or cores.
-    pub processors: usize,
-    /// The most shared memory of one block, in bytes.
-    pub shared: usize,
-}
-
 impl Device {
     fn new(backend: Backend, fallback: Option<Error>) -> Self {
-        let tuning = if matches!(backend, Backend::Gpu(_)) { Tuning::GPU } else { Tuning::CPU };
+        let tuning = match &backend {
+            Backend::Cpu(_) => Tuning::CPU,
+            Backend::Gpu(gpu) => Tuning::for_gpu(gpu.limits()),
+        };
         Self(Arc::new(Inner { backend, fallback, tuning: Mutex::new(tuning) }))
     }
 
-    /// The first GPU, or the CPU if there is none that can be used.
+    /// The first GPU that can be used, or else the CPU. It passes over a GPU that is too old, held
+    /// by another process, or too full to open.
     pub fn auto() -> Result<Self> {
-        match Self::gpu(0) {
-            Err(why @ Error::NoGpu(_)) => {
-                Ok(Self::new(Backend::Cpu(cpu::Cpu::new(CpuOptions::default())), Some(why)))
+        let mut reasons = Vec::new();
+        // With no GPU at all, trying the first gives the reason.
+        for ordinal in 0..Self::gpu_count().max(1) {
+            match Self::gpu(ordinal) {
+                Ok(device) => return Ok(device),
+                Err(Error::NoGpu(why)) => reasons.push(why),
+                Err(error) => reasons.push(format!("GPU {ordinal} cannot be opened: {error}")),
             }
-            result => result,
         }
+        let why = Error::NoGpu(reasons.join("; "));
+        Ok(Self::new(Backend::Cpu(cpu::Cpu::new(CpuOptions::default())), Some(why)))
+    }
+
+    /// How many GPUs CUDA sees, whether or not they can be used. It is 0 with no driver, or without
+    /// the `cuda` feature.
+    ///
+    /// ```
+    /// use warpwise::Device;
+    ///
+    /// assert!(Device::gpu(Device::gpu_count()).is_err());
+    /// ```
+    pub fn gpu_count() -> usize {
+        cuda::count().unwrap_or(0)
     }
 
     /// The GPU with this CUDA ordinal. It needs the `cuda` feature and compute capability 7.0.
+    ///
+    /// Its primary context becomes the calling thread's current one, unless the thread has a
+    /// context that Warpwise has not opened.
     pub fn gpu(ordinal: usize) -> Result<Self> {
         cuda::Gpu::open(ordinal).map(|gpu| Self::new(Backend::Gpu(gpu), None))
     }
@@ -111,6 +129,13 @@ impl Device {
         match &self.0.backend {
             Backend::Cpu(_) => Ok(()),
             Backend::Gpu(gpu) => gpu.synchronize(),
+        }
+    }
+
+    /// Waits for queued work, and leaves any failure for later.
+    pub(crate) fn wait(&self) {
+        if let Backend::Gpu(gpu) = &self.0.backend {
+            gpu.wait();
         }
     }
 

@@ -17,9 +17,17 @@ macro_rules! absent {
     )*};
 }
 
+fn no_feature<T>() -> Result<T> {
+    Err(Error::NoGpu("warpwise was built without its `cuda` feature".into()))
+}
+
+pub fn count() -> Result<usize> {
+    no_feature()
+}
+
 impl Gpu {
     pub fn open(_: usize) -> Result<Self> {
-        Err(Error::NoGpu("warpwise was built without its `cuda` feature".into()))
+        no_feature()
     }
 
     absent! {
@@ -27,6 +35,8 @@ impl Gpu {
         limits() -> Limits;
         synchronize() -> Result<()>;
         wait();
+        collect_faults() -> Result<()>;
+        report_poison(&Health) -> Result<()>;
         vouch(&Health) -> Result<()>;
         memory_held() -> Result<usize>;
         allocate(usize) -> Result<Result<usize, usize>>;

@@ -4,7 +4,7 @@ use super::{Backend, Buffer, Device, Use, cpu, cuda};
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use warpwise_gpu::__private::{Entry, Packet, Report};
+use warpwise_gpu::__private::{Entry, Packet, Parameter, Report};
 
 /// A kernel without its types.
 #[derive(Clone, Copy)]
@@ -12,6 +12,9 @@ use warpwise_gpu::__private::{Entry, Packet, Report};
 pub(crate) struct Code {
     pub name: &'static str,
     pub symbol: &'static str,
+    /// The file, line and column of its attribute.
+    pub definition: (&'static str, u32, u32),
+    pub parameters: &'static [Parameter],
     pub packet_bytes: usize,
     pub cooperative: bool,
     pub min_threads: usize,
@@ -32,6 +35,8 @@ impl Code {
         Self {
             name: K::NAME,
             symbol: K::symbol(),
+            definition: K::DEFINITION,
+            parameters: K::PARAMETERS,
             packet_bytes: size_of::<Packet<K::Arguments>>(),
             cooperative: K::COOPERATIVE,
             min_threads: K::THREADS.0,
@@ -93,6 +98,15 @@ impl Device {
                 }
                 _ => {}
             }
+        }
+        drop(queue);
+        if let Backend::Gpu(gpu) = &self.0.backend
+            && uses.iter().any(|(buffer, _)| buffer.is_borrowed())
+        {
+            // The borrow may end with this call, and the memory's owner never hears of poison.
+            result.and(gpu.collect_faults())?;
+            let mut outputs = uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
+            return outputs.try_for_each(|(buffer, _)| gpu.report_poison(&buffer.health));
         }
         result
     }

@@ -1,5 +1,7 @@
 //! The constants that plans use, as data. The figures are for `f32` on an H100.
 
+use super::Limits;
+
 /// The sizes that broadcasts and reductions are planned with.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
@@ -20,12 +22,15 @@ pub struct Tuning {
     /// A long line is cut for up to this many waves of blocks, so that faster multiprocessors take
     /// more of it.
     pub reduce_waves: usize,
+    /// Whether sums and means of narrow floats spare the `f64` units the conversion of each element.
+    /// The bits of the result are the same either way.
+    pub widen_with_integers: bool,
     /// For scatters and histograms.
     pub scatter: crate::scatter::Tuning,
 }
 
 impl Tuning {
-    /// For a GPU.
+    /// For an H100.
     pub const GPU: Self = Self {
         // From here, threads of 8 elements fill the chip.
         wide_from: 1 << 21,
@@ -41,8 +46,19 @@ impl Tuning {
         reduce_loads: 32,
         // For 2²⁸ values, 4 was 1% to 3% slower, and 32 was level.
         reduce_waves: 16,
+        widen_with_integers: false,
         scatter: crate::scatter::Tuning::GPU,
     };
+
+    /// For a GPU with these limits.
+    pub(crate) fn for_gpu(limits: Limits) -> Self {
+        let mut tuning = Self::GPU;
+        // With 2 `f64` units to a multiprocessor, two operations for each `f32` outlast reading it.
+        tuning.widen_with_integers = limits.f64_slowdown >= 16;
+        // The same share of L2 as is best on an H100: 22 of its 50 MiB.
+        tuning.scatter.window_bytes = (limits.l2 * 22 / 50).max(1 << 20);
+        tuning
+    }
 
     /// For the CPU, where a thread costs far more than an element.
     pub const CPU: Self = Self {
@@ -52,4 +68,24 @@ impl Tuning {
         scatter: crate::scatter::Tuning::CPU,
         ..Self::GPU
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tuning;
+    use crate::device::TestCard;
+
+    #[test]
+    fn each_card_gets_its_own_window_and_way_to_widen() {
+        for TestCard { name, limits, .. } in TestCard::all() {
+            let tuning = Tuning::for_gpu(limits);
+            assert_eq!(tuning.widen_with_integers, !matches!(name, "A100" | "H100"), "{name}");
+            assert!(
+                (limits.l2 / 3..limits.l2 / 2).contains(&tuning.scatter.window_bytes),
+                "{name}"
+            );
+        }
+        let h100 = Tuning::for_gpu(TestCard::plain("H100").limits);
+        assert_eq!(format!("{h100:?}"), format!("{:?}", Tuning::GPU));
+    }
 }

@@ -21,7 +21,8 @@ pub struct Tape {
 
 impl Tape {
     pub fn new(device: &Device, schedule: &Schedule) -> Result<Self> {
-        let slots = if device.is_gpu() { tuning::GPU_SLOTS } else { tuning::CPU_SLOTS };
+        let slots =
+            if device.is_gpu() { tuning::gpu_slots(device.limits()) } else { tuning::CPU_SLOTS };
         let program = allocate(schedule, slots, usize::MAX);
         let encoded = encode(program.pieces.iter().flatten());
         let instructions = device.array(&encoded, [encoded.len()])?;

@@ -1,7 +1,17 @@
 //! The constants of formulas.
 
-/// The tape's slots on a GPU: a block then has 48 KiB of shared memory, which every GPU allows.
-pub const GPU_SLOTS: usize = 24;
+use crate::device::Limits;
+use warpwise_gpu::kernels::formula::Build;
+
+/// The shared memory of one slot of the tape on a GPU.
+const GPU_SLOT_BYTES: usize = Build::GPU.run_bytes * Build::GPU.threads;
+
+/// The tape's slots on a GPU: as many as leave room for four blocks on a multiprocessor, up to 24.
+/// With fewer blocks, too few warps hide one another's waits. An operation needs 3 slots.
+pub fn gpu_slots(limits: Limits) -> usize {
+    (limits.shared / 4 / GPU_SLOT_BYTES).clamp(3, 24)
+}
+
 /// The tape's slots on the CPU: 192 KiB, within the CPU device's shared memory.
 pub const CPU_SLOTS: usize = 96;
 /// The blocks for each core on the CPU, so that a slow core holds up little.
@@ -29,4 +39,19 @@ pub mod compiled {
     pub const WORKERS: usize = 8;
     /// The most elements on which the tape and the compiled code are timed against each other.
     pub const TRIAL: u32 = 1 << 22;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{GPU_SLOT_BYTES, gpu_slots};
+    use crate::device::TestCard;
+
+    #[test]
+    fn the_tape_fits_each_card_and_leaves_room_for_four_blocks() {
+        for card in TestCard::all() {
+            assert!(card.fits(4 * gpu_slots(card.limits) * GPU_SLOT_BYTES), "{card:?}");
+        }
+        let slots = |name| gpu_slots(TestCard::plain(name).limits);
+        assert_eq!(["RTX 2070", "RTX 3090", "A100", "H100"].map(slots), [7, 11, 19, 24]);
+    }
 }

@@ -7,7 +7,7 @@ pub(crate) use arguments::{Binder, Operand};
 
 use crate::device::{Code, Geometry, Queue};
 use crate::{Device, Result};
-use warpwise_gpu::__private::Kernel;
+use warpwise_gpu::__private::{Entry, Kernel, UnsafeKernel};
 
 /// How many threads a launch has.
 ///
@@ -97,7 +97,8 @@ pub trait Launch<G>: Kernel<G> + Sized {
     /// If a thread panics, the error comes from this call or from the next read or
     /// [`synchronize`](Device::synchronize), and the arrays passed as `&mut` are poisoned.
     fn launch(self, grid: Grid, arguments: impl Arguments<Self::Arguments>) -> Result<()> {
-        launch::<G, Self>(Binder::new(None, Self::SHARED), grid, arguments)
+        // SAFETY: a `Kernel` asks nothing of its caller.
+        unsafe { launch::<G, Self>(None, grid, arguments) }
     }
 
     /// As [`launch`](Self::launch), for a kernel that may take no array.
@@ -119,17 +120,67 @@ pub trait Launch<G>: Kernel<G> + Sized {
         grid: Grid,
         arguments: impl Arguments<Self::Arguments>,
     ) -> Result<()> {
-        launch::<G, Self>(Binder::new(Some(device.clone()), Self::SHARED), grid, arguments)
+        // SAFETY: a `Kernel` asks nothing of its caller.
+        unsafe { launch::<G, Self>(Some(device), grid, arguments) }
     }
 }
 
 impl<G, K: Kernel<G>> Launch<G> for K {}
 
-fn launch<G, K: Kernel<G>>(
-    mut binder: Binder,
+/// The methods of the handle of a `#[kernel]` that is an `unsafe fn`.
+///
+/// ```
+/// use warpwise::{gpu::prelude::*, prelude::*};
+///
+/// /// # Safety
+/// /// `out` has a cell for each thread.
+/// #[kernel]
+/// pub unsafe fn number(thread: Thread, out: &[Cell<usize>]) {
+///     // SAFETY: the caller's promise.
+///     unsafe { out.get_unchecked(thread.index()) }.set(thread.index());
+/// }
+///
+/// let mut out = Device::cpu().zeros([4])?;
+/// // SAFETY: there are four threads.
+/// unsafe { number.launch(Grid::blocks(2, 2), &mut out) }?;
+/// assert_eq!(out.to_vec()?, [0, 1, 2, 3]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+pub trait UnsafeLaunch<G>: UnsafeKernel<G> + Sized {
+    /// As [`Launch::launch`].
+    ///
+    /// # Safety
+    /// What the kernel asks of its caller holds for every thread, until the launch ends.
+    unsafe fn launch(self, grid: Grid, arguments: impl Arguments<Self::Arguments>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { launch::<G, Self>(None, grid, arguments) }
+    }
+
+    /// As [`Launch::launch_on`].
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    unsafe fn launch_on(
+        self,
+        device: &Device,
+        grid: Grid,
+        arguments: impl Arguments<Self::Arguments>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { launch::<G, Self>(Some(device), grid, arguments) }
+    }
+}
+
+impl<G, K: UnsafeKernel<G>> UnsafeLaunch<G> for K {}
+
+/// # Safety
+/// What the kernel asks of its caller holds.
+unsafe fn launch<G, K: Entry<G>>(
+    device: Option<&Device>,
     grid: Grid,
     arguments: impl Arguments<K::Arguments>,
 ) -> Result<()> {
+    let mut binder = Binder::new(device.cloned(), K::SHARED);
     let arguments = arguments.bind(&mut binder)?;
     binder.device("launch_on")?.submit(&Code::of::<G, K>(), &binder.uses, &mut |queue| {
         // SAFETY: the binder made these arguments, and counted their buffers and shared memory.

@@ -6,8 +6,10 @@ use crate::array::Layout;
 use crate::device::TICKETS;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Element, Error, Grid, Launch, Result, Scalar, View};
-use warpwise_gpu::__private::{Kernel, Pair, Slice, Value};
-use warpwise_gpu::kernels::reduce::{Partial, Plan, THREADS, extreme, locate, mean, product, sum};
+use warpwise_gpu::__private::{Class, Kernel, Pair, Slice, Value};
+use warpwise_gpu::kernels::reduce::{
+    Partial, Plan, THREADS, extreme, locate, mean, product, scaled_mean, sum,
+};
 use warpwise_gpu::{Atomic, Cell};
 
 type Scratch = Pair<Slice<Cell<Partial>>, Pair<Slice<Atomic<u32>>, ()>>;
@@ -31,7 +33,9 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
     /// The sum. Integers add in 64 bits and wrap. Floats add in `f64`, compensated if they are
     /// `f64` themselves, and are rounded once.
     pub fn sum(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
-        self.reduce((sum::along, sum::across), (), axis.into())
+        let axis = axis.into();
+        let scaled = self.scaled_mean(1, axis);
+        scaled.unwrap_or_else(|| self.reduce((sum::along, sum::across), (), axis))
     }
 
     /// The product. Integers multiply in 64 bits and wrap, and floats in `f64`.
@@ -39,10 +43,12 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
         self.reduce((product::along, product::across), (), axis.into())
     }
 
-    /// The mean, which is NaN for no elements.
+    /// The mean, which is NaN for no elements. Integers add exactly, and floats as in `sum`.
     pub fn mean(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Mean>> {
         let axis = axis.into();
-        self.reduce((mean::along, mean::across), self.reduced_len(axis)? as u64, axis)
+        let count = self.reduced_len(axis)? as u64;
+        let scaled = self.scaled_mean(count, axis);
+        scaled.unwrap_or_else(|| self.reduce((mean::along, mean::across), count, axis))
     }
 
     /// The smallest element, or NaN if there is one. No elements is an error.
@@ -63,6 +69,22 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
     /// The first index of the [`max`](Self::max); with `None`, in row-major order.
     pub fn argmax(&self, axis: impl Into<Option<usize>>) -> Result<Array<usize>> {
         self.reduce((locate::along, locate::across), true, self.not_empty(axis.into())?)
+    }
+
+    /// The sum divided by `count`, if this type and device have a kernel that needs less `f64` work.
+    /// For those types, `U` is `T`.
+    fn scaled_mean<U: Scalar>(&self, count: u64, axis: Option<usize>) -> Option<Result<Array<U>>> {
+        macro_rules! as_type {
+            ($($class:ident: $t:ty),*) => {$(
+                if const { matches!(T::CLASS, Class::$class) } && self.device().tuning().widen_with_integers {
+                    let view = View::<$t>::new(self.buffer.clone(), self.layout.clone());
+                    let result = view.reduce((scaled_mean::along, scaled_mean::across), count, axis);
+                    return Some(result.map(|array| Array::new(array.buffer, array.layout)));
+                }
+            )*};
+        }
+        as_type!(F16: crate::f16, Bf16: crate::bf16, F32: f32);
+        None
     }
 
     /// The elements that go into each result.

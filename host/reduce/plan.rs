@@ -35,6 +35,9 @@ pub(super) fn plan(
     tuning: &Tuning,
 ) -> Option<Vec<Launch>> {
     let Layout { shape, strides, offset } = input.layout;
+    // An empty view has no first element for its strides to count from.
+    let no_strides = std::iter::repeat_n(0, shape.len()).collect();
+    let strides = if input.layout.len() == 0 { &no_strides } else { strides };
     let mut lines = Region { starts: [*offset as isize, 0][..].into(), axes: Default::default() };
     let mut index = 1;
     for kept in (0..shape.len()).rev().filter(|kept| Some(*kept) != axis) {

@@ -1,12 +1,9 @@
 //! The edges of a histogram: plain data, with no device.
 
-use crate::{Error, Float, Number, Result, Scalar};
-use warpwise_gpu::kernels::scatter::Ruler;
+use crate::{Error, Number, Result, Scalar};
 
 /// A bin's number is 32 bits in the kernels.
 const MOST_BINS: usize = 1 << 31;
-/// The kernels round a position by adding 2²³ to it.
-const MOST_RULED: usize = 1 << 22;
 
 /// The bins of a [`histogram`](crate::ArrayBase::histogram). Each holds its lower edge, and the
 /// last also holds its upper one.
@@ -93,24 +90,6 @@ impl Bins {
         edges.extend((0..=count).map(edge));
         Ok(edges)
     }
-
-    /// The lower edges and the line through them, for samples of `T` that are compared in `E`.
-    pub(super) fn ruled<T: Number, E: Float>(&self) -> Result<(Vec<E>, Ruler)> {
-        let (edges, count) = (self.edges::<T>()?, self.count());
-        // Rounding inwards keeps every comparison with an `E` as it was.
-        let mut lower = room::<E>(count)?;
-        lower.extend(edges[..count].iter().map(|edge| rounded_up::<E>(*edge)));
-        let (low, high) = (lower[0], -rounded_up::<E>(-edges[count]));
-        let scale = (count.cast::<E>() / (high - low)).cast();
-        let mut ruler = Ruler { low: low.cast(), high: high.cast(), scale, margin: 0.0 };
-        for (k, edge) in lower.iter().chain([&high]).enumerate() {
-            let miss = (ruler.position(*edge).cast::<f64>() - k as f64).abs();
-            let usable = miss < 0.5 && count <= MOST_RULED;
-            ruler.margin = if usable { ruler.margin.max(miss) } else { f64::INFINITY };
-        }
-        ruler.margin = rounded_up::<E>(ruler.margin).cast();
-        Ok((lower, ruler))
-    }
 }
 
 fn check_count(count: usize) -> Result<()> {
@@ -120,14 +99,8 @@ fn check_count(count: usize) -> Result<()> {
     Ok(())
 }
 
-fn room<E>(len: usize) -> Result<Vec<E>> {
+pub(super) fn room<E>(len: usize) -> Result<Vec<E>> {
     let mut edges = Vec::new();
     let lacking = |_| Error::Invalid(format!("the host has no room for {len} edges"));
     edges.try_reserve_exact(len).map_err(lacking).map(|()| edges)
-}
-
-/// The least `E` that is not below `x`.
-fn rounded_up<E: Float>(x: f64) -> E {
-    let nearest = x.cast::<E>();
-    if nearest.cast::<f64>() < x { (x as f32).next_up().cast() } else { nearest }
 }

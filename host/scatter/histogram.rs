@@ -62,7 +62,7 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
     }
 
     fn upload(&self, bins: &Bins) -> Result<(Array<T::Edge>, Ruler)> {
-        let (edges, ruler) = bins.ruled::<T, T::Edge>()?;
+        let (edges, ruler) = super::ruler::rule::<T>(&bins.edges::<T>()?)?;
         Ok((self.device().array(&edges, [edges.len()])?, ruler))
     }
 

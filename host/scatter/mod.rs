@@ -18,6 +18,7 @@ mod histogram;
 mod indices;
 mod job;
 mod plan;
+mod ruler;
 pub(crate) mod tuning;
 
 pub use bins::Bins;

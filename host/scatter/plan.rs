@@ -2,13 +2,14 @@
 
 use super::Tuning;
 use crate::device::Limits;
+use warpwise_gpu::__private::SHARED_ALIGN;
 use warpwise_gpu::Warp;
 use warpwise_gpu::kernels::scatter::{PROBE_DEPTH, Plan, SECTOR_CELLS, Span, tally};
 
 /// Keys are 32 bits, and one of them means "no cell".
 const LONGEST_WINDOW: usize = 1 << 31;
-/// The shared memory that a kernel may need beside its table.
-const RESERVED_BYTES: usize = 8 << 10;
+/// A kernel's tags and its slots are each rounded up to the alignment of shared memory.
+const PADDING_BYTES: usize = 2 * SHARED_ALIGN;
 /// The fewest elements that are worth a thread.
 const THREAD_ELEMENTS: usize = 8;
 /// The probe's blocks each sample this many neighbouring elements, which is about what L2 remembers.
@@ -139,7 +140,7 @@ impl Planner {
     }
 
     fn shared_bytes(&self) -> usize {
-        self.limits.shared - RESERVED_BYTES
+        self.limits.shared - PADDING_BYTES
     }
 
     fn plan(&self, span: Span, parts: usize, copies: usize) -> Plan {
@@ -189,20 +190,24 @@ fn floor_power(x: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::device::TestCard;
     use proptest::prelude::*;
 
-    const H100: Limits = Limits { processors: 132, shared: 227 << 10 };
-
-    fn sweeps(limits: Limits, elements: usize, cells: usize, bytes: usize) -> Vec<Sweep> {
+    fn planner(limits: Limits, elements: usize, cells: usize, bytes: usize) -> Planner {
         let (element_bytes, slot_bytes, cell_bytes) = (4 + bytes, bytes, bytes);
         let work =
             Work { elements, cells, element_bytes, slot_bytes, cell_bytes, keys: Keys::Indices };
-        Planner { work, limits, tuning: Tuning::GPU }.sweeps()
+        Planner { work, limits, tuning: crate::device::Tuning::for_gpu(limits).scatter }
     }
 
     /// The strategy for indices that are all over the target.
     fn outline(elements: usize, cells: usize) -> (&'static str, usize) {
-        let Sweep { plan, tags, .. } = sweeps(H100, elements, cells, 4)[0];
+        outline_on("H100", elements, cells)
+    }
+
+    fn outline_on(card: &str, elements: usize, cells: usize) -> (&'static str, usize) {
+        let limits = TestCard::plain(card).limits;
+        let Sweep { plan, tags, .. } = planner(limits, elements, cells, 4).sweeps()[0];
         match tags {
             0 => ("parts", plan.parts as usize),
             _ => ("passes", cells.div_ceil(plan.spans[0].pass_len as usize)),
@@ -224,17 +229,29 @@ mod tests {
         assert_eq!(outline(1 << 32, 1 << 29), ("passes", 1), "more would read too much");
     }
 
+    #[test]
+    fn tables_follow_a_cards_shared_memory_and_passes_its_cache() {
+        let cards = ["T4", "RTX 2070", "RTX 3090", "RTX 4090", "A100", "H100"];
+        let counts = |cells| cards.map(|card| outline_on(card, 1 << 26, cells).1);
+        assert_eq!(counts(40_000), [3, 3, 2, 2, 1, 1]);
+        assert_eq!(counts(1 << 22), [10, 10, 7, 1, 1, 1]);
+    }
+
     proptest! {
+        #![proptest_config(ProptestConfig { cases: 4096, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn sweeps_fit_and_cover_each_cell_once(
             (elements, cells) in (0..36_u32, 0..34_u32, 1..=1000_usize, 1..=1000_usize)
                 .prop_map(|(a, b, x, y): (_, _, usize, usize)| ((x << a).div_ceil(1000), (y << b).div_ceil(1000))),
             bytes in prop::sample::select(vec![2, 4, 8]),
-            shared in prop::sample::select(vec![64 << 10, H100.shared]),
+            card in prop::sample::select(TestCard::all()),
         ) {
-            let sweeps = sweeps(Limits { shared, ..H100 }, elements, cells, bytes);
+            let planner = planner(card.limits, elements, cells, bytes);
+            prop_assert!(card.fits(4 * planner.probe().slots));
+            let sweeps = planner.sweeps();
             for Sweep { plan, blocks, tags, slots } in &sweeps {
-                prop_assert!(4 * tags + bytes * slots <= shared - RESERVED_BYTES);
+                prop_assert!(card.fits((4 * tags).next_multiple_of(16) + (bytes * slots).next_multiple_of(16)));
                 prop_assert!(elements / (blocks / plan.parts as usize) <= 1 << 23);
             }
             for verdict in 0..2 {

@@ -34,7 +34,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// For a GPU.
+    /// For an H100.
     pub const GPU: Self = Self {
         threads: 1024,
         block_elements: 1 << 23,

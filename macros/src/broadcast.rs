@@ -1,7 +1,7 @@
 //! `#[broadcast]`.
 
-use crate::handle::{Expansion, Handle};
-use crate::parameter::{Kind, Parameter, bare, list_type, nested};
+use crate::handle::{Expansion, Handle, Marker};
+use crate::parameter::{Kind, Parameter, bare, described, list_type, nested};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Error, Result, ReturnType, Type};
@@ -11,21 +11,28 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     if handle.options.max_threads.is_some() {
         return Err(Error::new(signature.ident.span(), "a broadcast chooses its own block size"));
     }
+    if let Some(unsafety) = signature.unsafety {
+        let why =
+            "a broadcast cannot be an `unsafe fn`: use `#[kernel]`, whose launch can be unsafe";
+        return Err(Error::new_spanned(unsafety, why));
+    }
     let private = quote!(::warpwise_gpu::__private);
     let (mut sources, mut coordinates, mut names) = (vec![], vec![], vec![]);
-    for (i, Parameter { ty, kind }) in handle.parameters()?.into_iter().enumerate() {
-        let name = format_ident!("__input{i}");
-        names.push(name.clone());
-        match kind {
-            Kind::Value => sources.push((name, quote!(#private::Source<#ty>))),
-            Kind::Slice(item) => sources.push((name, quote!(#private::Slice<#item>))),
-            Kind::Position(rank) => coordinates.push((name, quote!(#private::Coordinates #rank))),
+    let mut parameters = vec![];
+    for (i, Parameter { name, ty, kind }) in handle.parameters()?.into_iter().enumerate() {
+        let (list, argument) = match kind {
+            Kind::Value => (&mut sources, quote!(#private::Source<#ty>)),
+            Kind::Slice(item) => (&mut sources, quote!(#private::Slice<#item>)),
+            Kind::Position(rank) => (&mut coordinates, quote!(#private::Coordinates #rank)),
             Kind::Thread | Kind::Cooperative | Kind::Shared(..) => {
                 let why = "a broadcast has no threads or blocks of its own: \
                            take a `Position<N>`, or use `#[kernel]`";
                 return Err(Error::new_spanned(ty, why));
             }
-        }
+        };
+        parameters.push(described(&name, &argument));
+        names.push(format_ident!("__input{i}"));
+        list.push((format_ident!("__input{i}"), argument));
     }
     let (passed_names, passed): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
     let (implied_names, implied): (Vec<_>, Vec<_>) = coordinates.into_iter().unzip();
@@ -40,6 +47,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         },
     };
     let sinks: Vec<_> = results.iter().map(|ty| quote!(#private::Sink<#ty>)).collect();
+    parameters.extend(sinks.iter().map(|sink| described("return", sink)));
     let outputs: Vec<_> = (0..results.len()).map(|i| format_ident!("__output{i}")).collect();
     let returned = if is_tuple { quote!((#(#outputs,)*)) } else { quote!(#(#outputs)*) };
     let (sinks, outputs, callee) = (list_type(&sinks), nested(&outputs), handle.callee());
@@ -48,11 +56,13 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     if !results.is_empty() {
         body = quote!({ let #returned = #body; #outputs });
     }
+    let assert_safe_to_call = handle.assert_safe_to_call();
     let entry = quote! {
         type Arguments = #private::Sweep<#private::Pair<#passed, #implied>, #sinks>;
 
         #[inline(always)]
         unsafe fn run(__arguments: &Self::Arguments) {
+            #assert_safe_to_call
             unsafe {
                 __arguments.run(#[inline(always)] |(#passed_names, #implied_names)| #body)
             }
@@ -63,6 +73,6 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         type Implied = #implied;
         type Results = #sinks;
     };
-    let marker = (quote!(Function), items);
-    Ok(handle.expand(Expansion { entry, marker, directives: String::new() }))
+    let marker = Marker { unsafety: quote!(), name: quote!(Function), items };
+    Ok(handle.expand(Expansion { entry, marker, parameters, directives: String::new() }))
 }

@@ -18,19 +18,26 @@ pub struct Handle {
 pub struct Expansion {
     /// The items of the `Entry` impl, but for its names.
     pub entry: TokenStream,
-    /// `Kernel` or `Function`, and the items of its impl.
-    pub marker: (TokenStream, TokenStream),
+    pub marker: Marker,
+    /// A `Parameter` constant for each parameter and result that has a layout.
+    pub parameters: Vec<TokenStream>,
     /// The PTX directives of each entry.
     pub directives: String,
+}
+
+/// The impl of the trait that gives the handle its methods on the host.
+pub struct Marker {
+    pub unsafety: TokenStream,
+    pub name: TokenStream,
+    pub items: TokenStream,
 }
 
 impl Handle {
     pub fn parse(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> Result<Self> {
         let (mut options, function): (Options, ItemFn) = (syn::parse(options)?, syn::parse(item)?);
         let signature = &function.sig;
-        if signature.unsafety.is_some() || signature.asyncness.is_some() || signature.abi.is_some()
-        {
-            let why = "this must be a plain `fn`: not `unsafe`, `async` or `extern`";
+        if signature.asyncness.is_some() || signature.abi.is_some() {
+            let why = "this must be a plain `fn`: not `async` or `extern`";
             return Err(Error::new_spanned(signature, why));
         }
         let mut given = std::mem::take(&mut options.lists);
@@ -60,6 +67,17 @@ impl Handle {
     pub fn callee(&self) -> TokenStream {
         let (name, types) = (&self.function.sig.ident, self.type_parameters());
         quote!(#name::call::<#types>)
+    }
+
+    /// A statement that compiles only if a safe function needs no `unsafe` to be called, which one
+    /// with `#[target_feature]` does.
+    pub fn assert_safe_to_call(&self) -> TokenStream {
+        let (signature, callee) = (&self.function.sig, self.callee());
+        let inputs = signature.inputs.iter().map(|_| quote!(_));
+        match signature.unsafety {
+            None => quote!(let _: fn(#(#inputs),*) -> _ = #callee;),
+            Some(_) => quote!(),
+        }
     }
 
     fn type_parameters(&self) -> TokenStream {
@@ -95,6 +113,7 @@ impl Handle {
         std::env::var("CARGO_PKG_VERSION").ok().hash(&mut hasher);
         self.function.sig.to_token_stream().to_string().hash(&mut hasher);
         self.function.block.to_token_stream().to_string().hash(&mut hasher);
+        (self.options.max_threads, self.options.exact_threads).hash(&mut hasher);
         hasher.finish()
     }
 
@@ -113,7 +132,9 @@ impl Handle {
     }
 
     pub fn expand(&self, expansion: Expansion) -> TokenStream {
-        let Expansion { entry, marker: (marker, marker_items), mut directives } = expansion;
+        let Expansion { entry, marker, parameters, mut directives } = expansion;
+        let Marker { unsafety, name: marker, items: marker_items } = marker;
+        let never_launched = self.options.never_launched;
         if self.options.precompile {
             directives += " precompile";
         }
@@ -145,7 +166,8 @@ impl Handle {
         let symbols = self.symbols(&instances);
         let entries = instances.iter().zip(&symbols).map(|(instance, symbol)| {
             let types = instance.iter().map(|member| &member.ty);
-            quote!(::warpwise_gpu::__entry!(#symbol, #directives, #name, (#(#types,)*));)
+            let indices = (0..parameters.len()).map(syn::Index::from);
+            quote!(::warpwise_gpu::__entry!(#symbol, #directives, #name, (#(#types,)*), [#(#indices)*]);)
         });
 
         quote! {
@@ -166,6 +188,10 @@ impl Handle {
 
             unsafe impl #declared #private::Entry<(#types)> for #name #bounds {
                 const NAME: &'static str = #label;
+                const DEFINITION: (&'static str, u32, u32) =
+                    (::core::file!(), ::core::line!(), ::core::column!());
+                const PARAMETERS: &'static [#private::Parameter] = &[#(#parameters),*];
+                const NEVER_LAUNCHED: bool = #never_launched;
 
                 #[inline]
                 fn symbol() -> &'static str {
@@ -177,7 +203,7 @@ impl Handle {
                 #entry
             }
 
-            impl #declared #private::#marker<(#types)> for #name #bounds { #marker_items }
+            #unsafety impl #declared #private::#marker<(#types)> for #name #bounds { #marker_items }
 
             #(#entries)*
         }

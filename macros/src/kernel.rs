@@ -1,7 +1,7 @@
 //! `#[kernel]`.
 
-use crate::handle::{Expansion, Handle};
-use crate::parameter::{Kind, Parameter, list_type};
+use crate::handle::{Expansion, Handle, Marker};
+use crate::parameter::{Kind, Parameter, described, list_type};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -17,8 +17,10 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     let options = &handle.options;
     let most = options.max_threads.unwrap_or(1024);
     let exact = if options.exact_threads { quote!(Some(#most as u32)) } else { quote!(None) };
-    for Parameter { ty, kind } in handle.parameters()? {
+    let mut parameters = vec![];
+    for Parameter { name, ty, kind } in handle.parameters()? {
         let mut pass = |argument| {
+            parameters.push(described(&name, &argument));
             let tails = passed.iter().map(|_| syn::Index::from(1));
             let value = quote!(__arguments #(.#tails)* .0.get());
             passed.push(argument);
@@ -32,6 +34,9 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
             }
             Kind::Shared(item, len) => {
                 shared.push(quote_spanned!(item.span()=> #private::shared_bytes::<#item>(#len)));
+                parameters.push(quote! {
+                    #private::Parameter::of::<[#item; #len]>(#name, #private::Role::SharedCells)
+                });
                 quote!(__provider.shared::<#item, { #len }>())
             }
             Kind::Slice(item) => pass(quote!(#private::Slice<#item>)),
@@ -43,6 +48,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     }
 
     let (arguments, callee) = (list_type(&passed), handle.callee());
+    let assert_safe_to_call = handle.assert_safe_to_call();
     let least = if options.exact_threads { most } else { 1 };
     let entry = quote! {
         type Arguments = #arguments;
@@ -53,6 +59,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         #[inline(always)]
         #[allow(unused_unsafe)]
         unsafe fn run(__arguments: &Self::Arguments) {
+            #assert_safe_to_call
             let __provider = #private::Provider::default();
             unsafe { #callee(#(#values),*) }
         }
@@ -61,5 +68,9 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         .iter()
         .filter_map(|(name, value)| Some(format!(" {name} {}", (*value)?)))
         .collect();
-    Ok(handle.expand(Expansion { entry, marker: (quote!(Kernel), quote!()), directives }))
+    let marker = match handle.function.sig.unsafety {
+        None => Marker { unsafety: quote!(unsafe), name: quote!(Kernel), items: quote!() },
+        Some(_) => Marker { unsafety: quote!(), name: quote!(UnsafeKernel), items: quote!() },
+    };
+    Ok(handle.expand(Expansion { entry, marker, parameters, directives }))
 }

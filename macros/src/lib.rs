@@ -31,6 +31,8 @@ use proc_macro::TokenStream;
 /// | `min_blocks = 2` | With either: that many such blocks must fit a multiprocessor |
 /// | `precompile` | Also ships machine code for sm_90, so the first launch compiles nothing |
 ///
+/// An `unsafe fn` gets the same two methods from `warpwise::UnsafeLaunch`, where they are unsafe.
+///
 /// The crate that uses it must depend on `warpwise-gpu` under that name.
 ///
 /// ```

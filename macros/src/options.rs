@@ -13,6 +13,8 @@ pub struct Options {
     pub exact_threads: bool,
     pub min_blocks: Option<usize>,
     pub precompile: bool,
+    /// For our own kernels whose PTX the host only reads.
+    pub never_launched: bool,
 }
 
 /// The types that one type parameter takes.
@@ -37,6 +39,7 @@ impl Parse for Options {
             let key: Ident = input.parse()?;
             match key.to_string().as_str() {
                 "precompile" => options.precompile = true,
+                "__never_launched" => options.never_launched = true,
                 name @ ("threads" | "max_threads") => {
                     options.max_threads = Some(number(input, 1024)?);
                     options.exact_threads = name == "threads";

@@ -17,6 +17,8 @@ pub enum Kind<'a> {
 }
 
 pub struct Parameter<'a> {
+    /// Its pattern, for messages.
+    pub name: String,
     pub ty: &'a Type,
     pub kind: Kind<'a>,
 }
@@ -53,7 +55,11 @@ impl<'a> Parameter<'a> {
             },
             _ => Kind::Value,
         };
-        Ok(Self { ty, kind })
+        let name = match &*argument.pat {
+            syn::Pat::Ident(pattern) => pattern.ident.to_string(),
+            pattern => pattern.to_token_stream().to_string(),
+        };
+        Ok(Self { name, ty, kind })
     }
 }
 
@@ -64,6 +70,11 @@ pub fn bare(ty: &Type) -> &Type {
         Type::Paren(paren) => bare(&paren.elem),
         _ => ty,
     }
+}
+
+/// The constant that describes an argument of this type.
+pub fn described(name: &str, argument: &TokenStream) -> TokenStream {
+    quote!(::warpwise_gpu::__private::Parameter::of_argument::<#argument>(#name))
 }
 
 /// The type `Pair<A, Pair<B, ()>>`.

@@ -5,6 +5,8 @@
 mod cpu;
 #[cfg(target_arch = "nvptx64")]
 mod nvptx;
+#[cfg(any(test, all(target_arch = "nvptx64", warpwise_checked)))]
+mod spin;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use cpu::*;

@@ -147,7 +147,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     #[inline(always)]
     #[track_caller]
     fn seen(&self, bits: u128) -> T {
-        arch::polled(self.value.get().addr(), bits as u64);
+        arch::polled(self.value.get().addr(), bits as u64 ^ (bits >> 64) as u64);
         from_bits(bits)
     }
 
@@ -192,7 +192,14 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     ) -> Result<T, T> {
         let (current, new) = (to_bits(C::convert(current, Seal)), to_bits(N::convert(new, Seal)));
         let old = self.place(Access::AtomicRead).compare_exchange(current, new);
-        if old == current { Ok(from_bits(old)) } else { Err(self.seen(old)) }
+        if old != current {
+            return Err(self.seen(old));
+        }
+        // A thread that wins a lock is making progress, though all its other reads saw it taken.
+        if new != current {
+            arch::progressed();
+        }
+        Ok(from_bits(old))
     }
 
     /// Replaces the value `x` with `f(x)` and returns `x`. `f` runs again whenever another thread

@@ -47,7 +47,7 @@ impl Block {
     /// The threads in each block.
     #[inline(always)]
     pub fn size(self) -> usize {
-        self.0.block_size as usize
+        self.0.block_size() as usize
     }
 
     /// The blocks in the grid.

@@ -12,6 +12,9 @@ pub use grid::Cooperative;
 pub use scratch::SCRATCH_BYTES;
 pub use warp::Warp;
 
+/// The shared memory that checked mode takes from each block on a GPU.
+pub const CHECKS_BYTES: usize = 16_528;
+
 macro_rules! meetings {
     ($($variant:ident = $name:literal,)*) => {
         /// What a waiting thread is in. Threads that meet must agree on it.

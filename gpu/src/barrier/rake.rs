@@ -21,7 +21,7 @@ impl<T: Element> Rake<T> {
     /// `None` unless the values are of 4 or 8 bytes.
     #[inline(always)]
     pub fn new(thread: Thread) -> Option<Self> {
-        let (size, [before, between]) = (thread.block_size, Slots::halves()?);
+        let (size, [before, between]) = (thread.block_size(), Slots::halves()?);
         let sharing_bits = u32::from(size > SLOTS) + u32::from(size > 2 * SLOTS);
         Some(Self { thread, sharing_bits, before, between })
     }
@@ -40,7 +40,7 @@ impl<T: Element> Rake<T> {
 
     #[inline(always)]
     fn slots(self) -> u32 {
-        ((self.thread.block_size - 1) >> self.sharing_bits) + 1
+        ((self.thread.block_size() - 1) >> self.sharing_bits) + 1
     }
 
     #[inline(always)]
@@ -52,7 +52,7 @@ impl<T: Element> Rake<T> {
     #[inline(always)]
     #[track_caller]
     fn fill(self, at: Meeting, mut value: T, op: &impl Fn(T, T) -> T) -> T {
-        let ((slot, rank), size) = (self.seat(), self.thread.block_size);
+        let ((slot, rank), size) = (self.seat(), self.thread.block_size());
         unroll!(step < 2 => if 1 << step < self.sharers() {
             let earlier = self.thread.warp().earlier(at, value, 1 << step);
             if rank >= 1 << step {

@@ -51,7 +51,7 @@ impl Warp {
     /// The threads in this warp.
     #[inline(always)]
     pub fn size(self) -> usize {
-        match self.0.block_size {
+        match self.0.block_size() {
             whole if whole % 32 == 0 => Self::LANES,
             threads => (threads - (arch::thread() & !31)).min(32) as usize,
         }

@@ -2,7 +2,7 @@
 
 use super::Position;
 use super::walk::AXES;
-use crate::element::{Element, checked, is_word};
+use crate::element::{Element, checked, is_word, revalidated};
 use crate::launch::{Item, Pair, Slice};
 use crate::packed::Packed;
 use core::marker::PhantomData;
@@ -131,7 +131,7 @@ impl<T: Element> Inputs for Source<T> {
     #[inline(always)]
     unsafe fn read(&self, cursor: isize) -> T {
         match self.track.mode {
-            Mode::Constant => self.constant,
+            Mode::Constant => revalidated(&self.constant),
             // SAFETY: the cursor is at an element of the array.
             _ => checked(unsafe { self.track.address::<T::Bits>(cursor, 0, 0).read() }),
         }
@@ -151,7 +151,9 @@ impl<T: Element> Inputs for Source<T> {
                 let bits = unsafe { self.track.address::<T::Bits>(cursor, group, lane).read() };
                 packed.put(lane, checked::<T>(bits));
             }),
-            Mode::Constant => (0..lanes).for_each(|lane| packed.put(lane, self.constant)),
+            Mode::Constant => {
+                (0..lanes).for_each(|lane| packed.put(lane, revalidated(&self.constant)))
+            }
         }
         packed
     }

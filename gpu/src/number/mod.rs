@@ -76,9 +76,12 @@ pub trait Number:
     /// The value that no other is above: ∞ for floats.
     const HIGHEST: Self;
 
-    /// The float in which a histogram compares this type with its edges.
+    /// The type in which a histogram compares this type with its edges.
     #[doc(hidden)]
-    type Edge: crate::Float;
+    type Edge: Number;
+    /// The float in which a histogram guesses the bin.
+    #[doc(hidden)]
+    type BinGuess: crate::Float;
 }
 
 /// An integer of 8 to 64 bits, `usize` or `isize`.
@@ -112,20 +115,21 @@ macro_rules! scalars {
 }
 
 macro_rules! numbers {
-    ($($t:ty as $edge:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident;)*) => {$(
+    ($($t:ty as $edge:ty, $guess:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident;)*) => {$(
         impl Number for $t {
             const ZERO: Self = $zero;
             const ONE: Self = $one;
             const LOWEST: Self = <$t>::$lowest;
             const HIGHEST: Self = <$t>::$highest;
             type Edge = $edge;
+            type BinGuess = $guess;
         }
     )*};
 }
 
 macro_rules! integers {
     ($($t:ty)* => $edge:ty) => {$(
-        numbers!($t as $edge: 0, 1, MIN, MAX;);
+        numbers!($t as $edge, f32: 0, 1, MIN, MAX;);
         impl Integer for $t {}
     )*};
 }
@@ -134,10 +138,11 @@ scalars!(i8 i16 i32 i64 isize => i64, f64);
 scalars!(bool u8 u16 u32 u64 usize => u64, f64);
 scalars!(f16 bf16 f32 f64 => Self, Self);
 integers!(i8 i16 u8 u16 => f32);
-integers!(i32 i64 isize u32 u64 usize => f64);
+integers!(i32 u32 => u32);
+integers!(i64 isize u64 usize => u64);
 numbers! {
-    f16 as f32: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY;
-    bf16 as f32: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY;
-    f32 as f32: 0.0, 1.0, NEG_INFINITY, INFINITY;
-    f64 as f64: 0.0, 1.0, NEG_INFINITY, INFINITY;
+    f16 as f32, f32: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY;
+    bf16 as f32, f32: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY;
+    f32 as f32, f32: 0.0, 1.0, NEG_INFINITY, INFINITY;
+    f64 as f64, f64: 0.0, 1.0, NEG_INFINITY, INFINITY;
 }

@@ -1,11 +1,11 @@
 //! What the blocks of one launch share.
 
-use super::CpuOptions;
 use super::panic::Spot;
+use super::{CpuOptions, stacks};
 use crate::Error;
 use crate::device::{Code, Geometry, lock};
 use crate::error::Details;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 
 pub struct Grid<'a> {
@@ -15,7 +15,8 @@ pub struct Grid<'a> {
     arguments: *const (),
     next_block: AtomicUsize,
     /// The first failure. Every block stops when it sees one.
-    pub outcome: OnceLock<Error>,
+    outcome: OnceLock<Error>,
+    is_short_of_room: AtomicBool,
     barrier: Mutex<Barrier>,
     changed: Condvar,
 }
@@ -40,8 +41,17 @@ impl<'a> Grid<'a> {
         arguments: *const (),
         options: CpuOptions,
     ) -> Self {
-        let (next_block, outcome, barrier, changed) = Default::default();
-        Self { code, geometry, options, arguments, next_block, outcome, barrier, changed }
+        Self {
+            code,
+            geometry,
+            options,
+            arguments,
+            next_block: AtomicUsize::new(0),
+            outcome: OnceLock::new(),
+            is_short_of_room: AtomicBool::new(false),
+            barrier: Mutex::default(),
+            changed: Condvar::new(),
+        }
     }
 
     /// # Safety
@@ -64,6 +74,19 @@ impl<'a> Grid<'a> {
         std::iter::from_fn(claim).flatten()
     }
 
+    /// Every block, in an order that `seed` picks. A large grid is shuffled a window at a time.
+    pub fn shuffled_blocks(&self, seed: u64) -> impl Iterator<Item = usize> {
+        const WINDOW: usize = 1 << 20;
+        let (total, mut random) = (self.geometry.blocks, fastrand::Rng::with_seed(seed));
+        let mut starts: Vec<_> = (0..total).step_by(WINDOW).collect();
+        random.shuffle(&mut starts);
+        starts.into_iter().flat_map(move |start| {
+            let mut window: Vec<_> = (start..total.min(start + WINDOW)).collect();
+            random.shuffle(&mut window);
+            window
+        })
+    }
+
     pub fn has_failed(&self) -> bool {
         self.outcome.get().is_some()
     }
@@ -72,6 +95,33 @@ impl<'a> Grid<'a> {
         let details =
             Details { kernel: self.code.name, file, line, column, block, thread, message };
         _ = self.outcome.set(Error::Kernel(details.into()));
+    }
+
+    /// Fails the launch because the system refused it a stack or an OS thread.
+    pub fn fail_for_lack_of(&self, what: &str, error: &std::io::Error) {
+        let Geometry { blocks, threads, .. } = self.geometry;
+        let at_once = if self.code.cooperative { blocks * threads } else { threads };
+        let message = format!(
+            "the system has no room for another {what} ({error}); {at_once} waiting threads need \
+             {} MiB of address space, so launch fewer or raise the process's limit",
+            (at_once * stacks::BYTES) >> 20
+        );
+        self.is_short_of_room.store(true, Relaxed);
+        self.fail(self.definition(), 0, 0, message);
+    }
+
+    /// Where the kernel is defined, for failures that have no line of their own.
+    pub fn definition(&self) -> Spot {
+        let (file, line, column) = self.code.definition;
+        (file.into(), line, column)
+    }
+
+    /// The result of the launch, once every block has stopped.
+    pub fn finish(self) -> crate::Result<()> {
+        if self.is_short_of_room.into_inner() {
+            stacks::release_idle();
+        }
+        self.outcome.into_inner().map_or(Ok(()), Err)
     }
 
     /// Waits for every block, unless one has ended: then that is the error.

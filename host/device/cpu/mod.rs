@@ -4,13 +4,17 @@ mod block;
 mod diagnose;
 mod grid;
 mod memory;
+mod overflow;
 mod panic;
 mod race;
+mod spin;
 mod stacks;
+mod workers;
 
 use super::{Code, Geometry, Limits};
-use crate::{Error, Result};
+use crate::Result;
 use grid::Grid;
+use std::thread::Scope;
 use std::time::Duration;
 
 /// How the CPU device runs and checks kernels.
@@ -72,9 +76,10 @@ pub(super) struct Cpu {
     pub memory: memory::Memory,
 }
 
-/// A block has the shared memory that it has on an H100.
+/// The sizes are an H100's, so that the same kernels launch.
 pub(super) fn limits() -> Limits {
-    Limits { processors: rayon::current_num_threads(), shared: 227 * 1024 }
+    let processors = rayon::current_num_threads();
+    Limits { processors, shared: 227 << 10, l2: 50 << 20, f64_slowdown: 2 }
 }
 
 /// Each block of a cooperative launch takes an OS thread, and each of its threads a stack.
@@ -98,33 +103,62 @@ impl Cpu {
         arguments: *const (),
     ) -> Result<()> {
         panic::install_hook();
+        overflow::install_handler();
         // SAFETY: the caller's promise.
         let grid = unsafe { Grid::new(code, geometry, arguments, self.options) };
-        let (grid, Geometry { blocks, threads, .. }) = (&grid, geometry);
         if code.cooperative {
-            let _all = stacks::Permit::take(blocks * threads);
-            std::thread::scope(|scope| {
-                for index in 0..blocks {
-                    scope.spawn(move || block::run(grid, [index]));
-                }
-            });
+            run_at_once(&grid);
+        } else if std::thread::panicking() {
+            // A destructor is launching, and the scheduler would take its panic for a kernel's.
+            std::thread::scope(|scope| _ = spawn(scope, &grid, || run_in_turn(&grid)));
         } else {
-            let work = |order: &mut dyn Iterator<Item = usize>| {
-                let _mine = stacks::Permit::take(threads);
-                block::run(grid, order);
+            run_in_turn(&grid);
+        }
+        grid.finish()
+    }
+}
+
+/// Gives each block an OS thread, so that they can wait for one another.
+fn run_at_once(grid: &Grid) {
+    let Geometry { blocks, threads, .. } = grid.geometry;
+    let _all = stacks::Permit::take(blocks * threads);
+    std::thread::scope(|scope| {
+        for index in 0..blocks {
+            let run = move || {
+                block::run(grid, [index]);
+                grid.end(index as u32);
             };
-            if let Some(seed) = self.options.seed {
-                let mut order: Vec<_> = (0..blocks).collect();
-                fastrand::Rng::with_seed(seed).shuffle(&mut order);
-                work(&mut order.into_iter());
-            } else {
-                let workers = blocks.min(limits().processors);
-                rayon::in_place_scope(|scope| {
-                    (1..workers).for_each(|_| scope.spawn(|_| work(&mut grid.blocks(workers))));
-                    work(&mut grid.blocks(workers));
-                });
+            if !spawn(scope, grid, run) {
+                return grid.end(index as u32);
             }
         }
-        grid.outcome.get().map_or(Ok(()), |error: &Error| Err(error.clone()))
+    });
+}
+
+/// Runs the blocks on this OS thread, and on any of rayon's that are idle.
+fn run_in_turn(grid: &Grid) {
+    let run = |order: &mut dyn Iterator<Item = usize>| {
+        let _mine = stacks::Permit::take(grid.geometry.threads);
+        block::run(grid, order);
+    };
+    if let Some(seed) = grid.options.seed {
+        return run(&mut grid.shuffled_blocks(seed));
     }
+    let count = grid.geometry.blocks.min(limits().processors);
+    workers::share(count - 1, &|| {
+        // A worker can take on tasks while it unwinds from one of its own.
+        if !std::thread::panicking() {
+            run(&mut grid.blocks(count));
+        }
+    });
+}
+
+/// Starts an OS thread, or fails the launch and returns false.
+fn spawn<'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    grid: &Grid,
+    work: impl FnOnce() + Send + 'scope,
+) -> bool {
+    let spawned = std::thread::Builder::new().spawn_scoped(scope, work);
+    spawned.inspect_err(|error| grid.fail_for_lack_of("OS thread", error)).is_ok()
 }

@@ -23,17 +23,21 @@ pub fn install_hook() {
         ONCE.call_once(|| {
             let previous = std::panic::take_hook();
             std::panic::set_hook(Box::new(move |info| match Context::is_entered() {
-                true => LAST.set(info.location().map(spot)),
+                true => _ = LAST.try_with(|last| last.set(info.location().map(spot))),
                 false => previous(info),
             }));
         });
     }
 }
 
-/// The place and message of the panic that this thread has just caught.
-pub fn describe(payload: &(dyn Any + Send)) -> (Spot, String) {
+/// The place of this OS thread's latest panic.
+pub fn last_spot() -> Spot {
+    let unknown = || ("(a later panic hook hid the file)".into(), 0, 0);
+    LAST.try_with(Cell::take).ok().flatten().unwrap_or_else(unknown)
+}
+
+pub fn message(payload: &(dyn Any + Send)) -> String {
     let text = payload.downcast_ref::<&str>().copied();
     let text = text.or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-    let unknown = || ("(a later panic hook hid the file)".into(), 0, 0);
-    (LAST.take().unwrap_or_else(unknown), text.unwrap_or("panicked").into())
+    text.unwrap_or("panicked").into()
 }

@@ -4,8 +4,13 @@ use crate::device::lock;
 use corosensei::stack::DefaultStack;
 use std::sync::{Condvar, Mutex, PoisonError};
 
-/// Address space only: a thread touches a page or two of it.
-const BYTES: usize = 512 * 1024;
+/// What a kernel may use. It is address space only: most threads touch a page or two of it.
+pub const KERNEL_BYTES: usize = 512 << 10;
+/// The end of each stack is left for the scheduler's own calls, which must not overflow half-way.
+pub const HEADROOM: usize = 64 << 10;
+pub const BYTES: usize = KERNEL_BYTES + HEADROOM;
+/// The address space that a new stack must leave, because a failed allocation elsewhere aborts.
+const SPARE_BYTES: usize = 96 << 20;
 
 /// Each stack is two mappings, and Linux allows a process 65,530.
 const MOST: usize = 16_384;
@@ -32,13 +37,26 @@ impl Drop for Permit {
     }
 }
 
+/// Gives the stacks that no launch is using back to the system.
+pub fn release_idle() {
+    lock(&IDLE).clear();
+}
+
 /// One worker's stacks.
 #[derive(Default)]
 pub struct Stacks(Vec<DefaultStack>);
 
 impl Stacks {
     pub fn take(&mut self) -> std::io::Result<DefaultStack> {
-        self.0.pop().or_else(|| lock(&IDLE).pop()).map_or_else(|| DefaultStack::new(BYTES), Ok)
+        if let Some(stack) = self.0.pop() {
+            return Ok(stack);
+        }
+        // The lock also keeps other workers from counting on the same spare room.
+        let mut idle = lock(&IDLE);
+        idle.pop().map_or_else(
+            || DefaultStack::new(SPARE_BYTES).map(drop).and_then(|()| DefaultStack::new(BYTES)),
+            Ok,
+        )
     }
 
     pub fn put(&mut self, stack: DefaultStack) {

@@ -1,34 +1,60 @@
-//! What every device on one GPU shares: its primary context and its compiled kernels.
+//! What every device on one GPU shares: its primary context, its limits and its compiled kernels.
 
+use super::context::Context;
 use super::driver::{self, call};
-use super::function::Function;
-use crate::device::{Code, Limits, library, lock};
+use super::kernels::Kernels;
+use crate::device::{Limits, library, lock};
 use crate::{Error, Result};
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, OnceLock};
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::sync::Mutex;
 
 const OLDEST: u32 = 70;
+
+/// From `CUdevice_attribute`.
+mod attribute {
+    pub const MULTIPROCESSORS: i32 = 16;
+    pub const L2_BYTES: i32 = 38;
+    pub const MAJOR: i32 = 75;
+    pub const MINOR: i32 = 76;
+    pub const F64_SLOWDOWN: i32 = 87;
+    pub const BLOCK_SHARED_BYTES: i32 = 97;
+    pub const HAS_POOLS: i32 = 115;
+}
+
+static CARDS: Mutex<BTreeMap<usize, &Card>> = Mutex::new(BTreeMap::new());
 
 /// It lives until the process ends, so that no resource can outlast the context.
 pub(crate) struct Card {
     pub name: String,
     pub ordinal: i32,
     pub sm: u32,
+    /// The architecture of the PTX that it gets, which an old driver holds back.
+    pub ptx_sm: u32,
     /// All of its memory, in bytes.
     pub memory: usize,
+    /// The most shared memory of a block, in bytes.
+    pub block_shared: usize,
     pub limits: Limits,
-    pub context: cust::context::Context,
-    /// By symbol. Compiling one does not hold up launches of another.
-    functions: Mutex<HashMap<&'static str, &'static OnceLock<Result<Function>>>>,
+    pub context: Context,
+    pub(super) kernels: Kernels,
 }
 
-pub(super) fn from_cust(error: cust::error::CudaError) -> Error {
-    Error::Driver { message: format!("opening the GPU failed: {}", driver::describe(error as i32)) }
+/// The GPUs that CUDA sees.
+pub fn count() -> Result<usize> {
+    let mut count = 0;
+    // SAFETY: the only pointer is to a local.
+    unsafe {
+        match driver::cuInit(0) {
+            0 => call!(cuDeviceGetCount(&mut count)).map(|()| count as usize),
+            driver::STUB_LIBRARY => Err(Error::NoGpu("no NVIDIA driver is installed".into())),
+            code => Err(Error::NoGpu(driver::describe(code))),
+        }
+    }
 }
 
 impl Card {
     pub fn get(ordinal: usize) -> Result<&'static Self> {
-        static CARDS: Mutex<BTreeMap<usize, &Card>> = Mutex::new(BTreeMap::new());
         let mut cards = lock(&CARDS);
         if let Some(card) = cards.get(&ordinal) {
             return Ok(card);
@@ -38,75 +64,69 @@ impl Card {
         Ok(card)
     }
 
+    /// Whether the calling thread's context is that of a card which has been opened.
+    pub fn any_is_current() -> bool {
+        lock(&CARDS).values().any(|card| card.context.is_current())
+    }
+
     fn open(ordinal: usize) -> Result<Self> {
-        // SAFETY: it takes no pointers.
-        match unsafe { driver::cuInit(0) } {
-            0 => {}
-            34 => return Err(Error::NoGpu("no NVIDIA driver is installed".into())),
-            code => return Err(Error::NoGpu(driver::describe(code))),
-        }
-        let count = cust::device::Device::num_devices().map_err(from_cust)?;
-        if ordinal >= count as usize {
+        let count = count()?;
+        if ordinal >= count {
             return Err(Error::NoGpu(format!("there is no GPU {ordinal}: CUDA sees {count}")));
         }
-        let device = cust::device::Device::get_device(ordinal as u32).map_err(from_cust)?;
-        let attribute = |attribute| {
+        let (mut device, mut version, mut memory, mut name) = (0, 0, 0, [0; 256]);
+        // SAFETY: the pointers are to locals, and `name` has room for that many bytes.
+        unsafe {
+            call!(cuDriverGetVersion(&mut version))?;
+            call!(cuDeviceGet(&mut device, ordinal as i32))?;
+            call!(cuDeviceGetName(name.as_mut_ptr(), name.len() as i32, device))?;
+            call!(cuDeviceTotalMem_v2(&mut memory, device))?;
+        }
+        let ask = |attribute| {
             let mut value = 0;
             // SAFETY: the pointer is to a local.
-            unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device.as_raw())) }
+            unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }
                 .map(|()| value as usize)
         };
-        // From `CUdevice_attribute`.
-        let [processors, major, minor, shared, pools] = [16, 75, 76, 97, 115].map(attribute);
-        let (name, sm) = (device.name().map_err(from_cust)?, (major? * 10 + minor?) as u32);
+        let sm = (ask(attribute::MAJOR)? * 10 + ask(attribute::MINOR)?) as u32;
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
+        let name = format!("{name} (GPU {ordinal}, sm_{sm})");
+        let unusable = |why: &str| Error::NoGpu(format!("{name} {why}"));
+
         if sm < OLDEST {
-            return Err(Error::NoGpu(format!("{name} is sm_{sm}, and sm_{OLDEST} is the oldest")));
+            return Err(unusable(&format!("is too old: sm_{OLDEST} is the oldest")));
         }
-        if pools.unwrap_or(0) == 0 {
-            return Err(Error::NoGpu(format!("the driver of {name} has no memory pools")));
+        if ask(attribute::HAS_POOLS).unwrap_or(0) == 0 {
+            return Err(unusable("has no memory pools, which need CUDA 11.2 and a whole GPU"));
         }
-        Ok(Self {
-            name: format!("{name} (GPU {ordinal}, sm_{sm})"),
-            ordinal: device.as_raw(),
-            sm,
-            memory: device.total_memory().map_err(from_cust)?,
-            limits: Limits { processors: processors?, shared: shared? },
-            context: cust::context::Context::new(device).map_err(from_cust)?,
-            functions: Mutex::default(),
-        })
-    }
-
-    /// Makes the context current on this thread. Every entry point does.
-    #[inline]
-    pub fn bind(&self) -> Result<()> {
-        // SAFETY: the context is never released.
-        unsafe { call!(cuCtxSetCurrent(self.context.as_raw().cast())) }
-    }
-
-    /// The kernel, compiled at its first use.
-    pub fn function(&'static self, code: &Code) -> Result<&'static Function> {
-        let slot =
-            *lock(&self.functions).entry(code.symbol).or_insert_with(|| Box::leak(Box::default()));
-        slot.get_or_init(|| self.load(code)).as_ref().map_err(Error::clone)
-    }
-
-    fn load(&'static self, code: &Code) -> Result<Function> {
-        let refuse = |reason: &str| Error::Launch { kernel: code.name, reason: reason.into() };
-        let stored = library::find(code.symbol, self.sm).ok_or_else(|| {
-            refuse(
-                "this program has no PTX for it: build its crate with `warpwise_build::Builder` in \
-                 build.rs, and name it in `warpwise::include_kernels!`",
-            )
+        let cuda = (version as u32 / 1000, version as u32 % 1000 / 10);
+        let built_in = library::built_in(sm, cuda)
+            .ok_or_else(|| unusable("can load none of this program's PTX"))?;
+        let block_shared = ask(attribute::BLOCK_SHARED_BYTES)?;
+        let limits = Limits {
+            processors: ask(attribute::MULTIPROCESSORS)?,
+            shared: Limits::left_to_kernel(block_shared, built_in.checked),
+            l2: ask(attribute::L2_BYTES)?,
+            f64_slowdown: ask(attribute::F64_SLOWDOWN)?,
+        };
+        let context = Context::retain(device).map_err(|code| match code {
+            driver::DEVICE_UNAVAILABLE => {
+                unusable("is busy: its compute mode keeps this process out")
+            }
+            driver::OUT_OF_MEMORY => unusable("is full: it has no memory for a context"),
+            _ => unusable(&format!("cannot be opened: {}", driver::describe(code))),
         })?;
-        if stored.packet_bytes != code.packet_bytes {
-            return Err(refuse(
-                "its arguments differ between the host and the PTX: give the builder the same \
-                 features of the device crate that the host has",
-            ));
-        }
-        // A driver older than the toolkit refuses the machine code, but can compile the PTX.
-        let ready =
-            stored.machine_code.and_then(|cubin| Function::load(self, code.symbol, cubin).ok());
-        ready.map_or_else(|| Function::load(self, code.symbol, stored.ptx.into_bytes()), Ok)
+        let (ptx_sm, kernels) = (built_in.sm, Kernels::default());
+        Ok(Self {
+            name,
+            ordinal: device,
+            sm,
+            ptx_sm,
+            memory,
+            block_shared,
+            limits,
+            context,
+            kernels,
+        })
     }
 }

@@ -2,13 +2,14 @@
 
 use super::assembler::{assemble, warm_up};
 use super::card::Card;
-use super::function::Function;
+use super::function::{Function, Module};
 use super::{Gpu, Operation, exit};
 use crate::device::queue::Target;
 use crate::device::{Backend, Device, Geometry, Queue};
 use crate::{Error, Result};
 use std::hash::{Hash, Hasher};
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use warpwise_gpu::__private::Packet;
 
 /// Compiles for one GPU, on any thread. Every device on that GPU can run what it makes.
@@ -19,8 +20,9 @@ pub(crate) struct Compiler(&'static Card);
 pub(crate) struct Piece(ManuallyDrop<Function>);
 
 impl Compiler {
+    /// The architecture to write PTX for.
     pub fn sm(self) -> u32 {
-        self.0.sm
+        self.0.ptx_sm
     }
 
     /// Call it before handing work to a thread that the process will not wait for.
@@ -29,7 +31,9 @@ impl Compiler {
     }
 
     pub fn compile(self, entry: &str, ptx: String) -> Result<Piece> {
-        let load = |image| exit::hold_off(|| Function::load(self.0, entry, image));
+        let load = |image| {
+            exit::hold_off(|| Function::new(Arc::new(Module::load(self.0, entry, image)?), entry))
+        };
         // Without a cubin the driver compiles the text as it loads it, or says what is wrong.
         let cubin = exit::hold_off(|| assemble(&ptx, self.0.sm)).flatten();
         let ready = cubin.and_then(load).filter(Result::is_ok);
@@ -73,11 +77,6 @@ impl Device {
     /// The CPU device has none.
     pub(crate) fn compiler(&self) -> Option<Compiler> {
         self.as_gpu().map(|gpu| Compiler(gpu.card))
-    }
-
-    /// Waits for queued work, and leaves any failure for later.
-    pub(crate) fn wait(&self) {
-        self.as_gpu().into_iter().for_each(Gpu::wait);
     }
 }
 

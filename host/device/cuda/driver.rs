@@ -1,7 +1,7 @@
-//! The driver calls that `cust` lacks or gets wrong.
+//! The driver's calls, which `cust` links.
 //!
-//! They return plain integers, because `cust`'s enum of results stops at CUDA 11.4 and a newer code
-//! in it would be undefined behaviour.
+//! They are declared here to return plain integers, because `cust`'s enum of results stops at CUDA
+//! 11.4 and a newer code in it would be undefined behaviour.
 
 use crate::{Error, Result};
 use std::ffi::{CStr, c_char, c_void};
@@ -9,6 +9,8 @@ use std::ffi::{CStr, c_char, c_void};
 pub type Handle = *mut c_void;
 
 pub const OUT_OF_MEMORY: i32 = 2;
+pub const STUB_LIBRARY: i32 = 34;
+pub const DEVICE_UNAVAILABLE: i32 = 46;
 
 /// `CUmemPoolProps`, for pinned memory on one device.
 #[repr(C)]
@@ -31,7 +33,18 @@ unsafe extern "C" {
     fn cuGetErrorName(code: i32, name: *mut *const c_char) -> i32;
     fn cuGetErrorString(code: i32, text: *mut *const c_char) -> i32;
     pub fn cuDeviceGetAttribute(value: *mut i32, attribute: i32, device: i32) -> i32;
+    pub fn cuDriverGetVersion(version: *mut i32) -> i32;
+    pub fn cuDeviceGetCount(count: *mut i32) -> i32;
+    pub fn cuDeviceGet(device: *mut i32, ordinal: i32) -> i32;
+    pub fn cuDeviceGetName(name: *mut u8, len: i32, device: i32) -> i32;
+    pub fn cuDeviceTotalMem_v2(bytes: *mut usize, device: i32) -> i32;
+
+    pub fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32) -> i32;
+    pub fn cuCtxGetCurrent(context: *mut Handle) -> i32;
     pub fn cuCtxSetCurrent(context: Handle) -> i32;
+    pub fn cuCtxSynchronize() -> i32;
+    pub fn cuStreamCreate(stream: *mut Handle, flags: u32) -> i32;
+    pub fn cuStreamDestroy_v2(stream: Handle) -> i32;
     pub fn cuStreamSynchronize(stream: Handle) -> i32;
 
     pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> i32;

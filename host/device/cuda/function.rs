@@ -1,4 +1,4 @@
-//! One compiled kernel.
+//! A loaded module, and a kernel in it.
 
 use super::card::Card;
 use super::driver::{self, Handle, call};
@@ -6,10 +6,15 @@ use crate::device::Geometry;
 use crate::{Error, Result};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
+use std::sync::Arc;
+
+pub(crate) struct Module {
+    card: &'static Card,
+    handle: Handle,
+}
 
 pub(crate) struct Function {
-    card: &'static Card,
-    module: Handle,
+    module: Arc<Module>,
     handle: Handle,
     pub max_threads: usize,
     /// The shared memory that a launch may ask for, in bytes.
@@ -22,11 +27,15 @@ pub(crate) struct Function {
 unsafe impl Send for Function {}
 // SAFETY: as above.
 unsafe impl Sync for Function {}
+// SAFETY: as above.
+unsafe impl Send for Module {}
+// SAFETY: as above.
+unsafe impl Sync for Module {}
 
-impl Function {
-    /// Loads the entry `symbol` from PTX or a cubin.
+impl Module {
+    /// Loads PTX or a cubin. An error names `symbol`.
     pub fn load(card: &'static Card, symbol: &str, mut image: Vec<u8>) -> Result<Self> {
-        card.bind()?;
+        let _entered = card.context.enter()?;
         image.push(0);
         let (mut module, mut log) = (null_mut(), [0_u8; 4096]);
         // `CU_JIT_ERROR_LOG_BUFFER` and its size.
@@ -42,23 +51,34 @@ impl Function {
             let message = format!("the driver cannot load `{symbol}`: {why}\n{log}");
             return Err(Error::Driver { message });
         }
+        Ok(Self { card, handle: module })
+    }
+}
 
-        let mut function = Self {
-            card,
-            module,
-            handle: null_mut(),
-            max_threads: 0,
-            max_shared: 0,
-            usual_threads: 0,
-        };
+impl Drop for Module {
+    fn drop(&mut self) {
+        let Ok(_entered) = self.card.context.enter() else { return };
+        // SAFETY: nothing can launch its kernels now. The driver does not promise to wait for the
+        // launches that are queued, so this does.
+        _ = unsafe { call!(cuCtxSynchronize()).and_then(|()| call!(cuModuleUnload(self.handle))) };
+    }
+}
+
+impl Function {
+    pub fn new(module: Arc<Module>, symbol: &str) -> Result<Self> {
+        let (card, module_handle) = (module.card, module.handle);
+        let _entered = card.context.enter()?;
+        let mut function =
+            Self { module, handle: null_mut(), max_threads: 0, max_shared: 0, usual_threads: 0 };
         let (name, mut threads, mut fixed) = (CString::new(symbol).unwrap_or_default(), 0, 0);
         // SAFETY: the pointers are to locals. The numbers are from `CUfunction_attribute`: the most
         // threads, the static shared memory, and the limit on dynamic shared memory.
         unsafe {
-            call!(cuModuleGetFunction(&mut function.handle, module, name.as_ptr()))?;
+            call!(cuModuleGetFunction(&mut function.handle, module_handle, name.as_ptr()))?;
             call!(cuFuncGetAttribute(&mut threads, 0, function.handle))?;
             call!(cuFuncGetAttribute(&mut fixed, 1, function.handle))?;
-            function.max_shared = card.limits.shared - (fixed as usize).next_multiple_of(16);
+            function.max_shared =
+                card.block_shared.saturating_sub((fixed as usize).next_multiple_of(16));
             call!(cuFuncSetAttribute(function.handle, 8, function.max_shared as i32))?;
         }
         function.max_threads = threads as usize;
@@ -77,7 +97,7 @@ impl Function {
                 shared
             ))?;
         }
-        Ok(blocks as usize * self.card.limits.processors)
+        Ok(blocks as usize * self.module.card.limits.processors)
     }
 
     pub fn best_threads(&self, shared: usize) -> Result<usize> {
@@ -121,12 +141,5 @@ impl Function {
                 ))
             }
         }
-    }
-}
-
-impl Drop for Function {
-    fn drop(&mut self) {
-        // SAFETY: the module is this function's own, and the driver waits for its launches.
-        _ = self.card.bind().and_then(|()| unsafe { call!(cuModuleUnload(self.module)) });
     }
 }

@@ -40,16 +40,20 @@ impl Device {
     /// order with it. This also makes the context current on the calling thread.
     pub fn stream(&self) -> Result<&cust::stream::Stream> {
         let gpu = self.cuda()?;
-        gpu.card.bind().map(|()| &gpu.stream)
+        gpu.card.context.make_current().map(|()| gpu.stream.as_cust())
     }
 
-    /// Views a `cust` buffer as a row-major array. Dropping the view waits for queued work.
+    /// Views a `cust` buffer as a row-major array.
+    ///
+    /// Each call that uses borrowed memory waits for its own work, and returns any failure that
+    /// spoils that memory. To keep launches queued, lend an array with
+    /// [`device_ptr`](ArrayBase::device_ptr) instead.
     pub fn borrow<'a, T: bytemuck::Pod + Element + DeviceCopy>(
         &self,
         buffer: &'a DeviceBuffer<T>,
         shape: impl AsRef<[usize]>,
     ) -> Result<View<'a, T>> {
-        // SAFETY: the borrow keeps the buffer alive and unchanged.
+        // SAFETY: the borrow keeps the buffer alive and unchanged, and no launch outlasts its call.
         unsafe { self.wrap(buffer.as_device_ptr().as_raw(), Some(buffer.len()), shape.as_ref()) }
     }
 
@@ -66,8 +70,8 @@ impl Device {
     /// Views a raw device pointer as a row-major array.
     ///
     /// # Safety
-    /// For `'a`, `pointer` is valid for that many `T`, and nothing writes there out of order with
-    /// this device's stream.
+    /// For `'a`, `pointer` is valid for that many `T`, it holds values of `T`, and nothing writes
+    /// there out of order with this device's stream.
     pub unsafe fn borrow_raw<'a, T: Element>(
         &self,
         pointer: u64,
@@ -80,7 +84,8 @@ impl Device {
     /// As [`borrow_raw`](Self::borrow_raw), for writing.
     ///
     /// # Safety
-    /// As there, and no other view covers that memory.
+    /// As there, and no other view covers that memory. An 8- or 16-bit atomic rewrites the aligned
+    /// 4 bytes around it, so if a kernel uses those, the memory must extend that far.
     pub unsafe fn borrow_raw_mut<'a, T: Element>(
         &self,
         pointer: u64,
@@ -104,7 +109,7 @@ impl Device {
         if layout.len() == 0 {
             return Ok(ArrayBase::new(Buffer::new(self, 0)?, layout));
         }
-        card.bind()?;
+        let _entered = card.context.enter()?;
         if owner(address) != Some(card.ordinal) || !address.is_multiple_of(align_of::<T>()) {
             let name = std::any::type_name::<T>();
             return Err(Error::Invalid(format!("{pointer:#x} is no aligned `{name}` on {self}")));

@@ -75,15 +75,17 @@ impl Journal {
         self.report(|_, _| true)
     }
 
+    /// Fails with what spoilt this buffer: as a kernel's failure once, and then as poison.
+    pub fn report_poison(&mut self, health: &Health) -> Result<()> {
+        let Some(cause) = health.get() else { return Ok(()) };
+        self.report(|_, fault| Arc::ptr_eq(&fault.0, &cause.0))?;
+        Err(Error::Poisoned(cause))
+    }
+
     /// Fails with what spoilt this buffer, or else with a failure of this thread's own launches.
     pub fn vouch(&mut self, health: &Health) -> Result<()> {
-        match health.get() {
-            Some(cause) => {
-                self.report(|_, fault| Arc::ptr_eq(&fault.0, &cause.0))?;
-                Err(Error::Poisoned(cause))
-            }
-            None => self.report(|launcher, _| launcher == this_thread()),
-        }
+        self.report_poison(health)?;
+        self.report(|launcher, _| launcher == this_thread())
     }
 }
 

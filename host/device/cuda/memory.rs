@@ -12,6 +12,25 @@ use std::sync::Mutex;
 const SMALL: usize = 1 << 20;
 const KEPT: usize = 32;
 
+/// The most host memory that queued uploads hold before the next one waits.
+const KEPT_UPLOADS: usize = 4 << 20;
+
+/// The sources of the uploads that may still be queued.
+#[derive(Default)]
+pub(super) struct Uploads {
+    sources: Vec<Vec<u8>>,
+    bytes: usize,
+}
+
+impl Uploads {
+    /// Returns the bytes of them all.
+    fn keep(&mut self, source: Vec<u8>) -> usize {
+        self.bytes += source.len() + size_of_val(&source);
+        self.sources.push(source);
+        self.bytes
+    }
+}
+
 /// From `CUmemPool_attribute`.
 const RELEASE_THRESHOLD: i32 = 4;
 const RESERVED: i32 = 5;
@@ -30,10 +49,10 @@ impl Pool {
         // SAFETY: the pointers are to locals.
         unsafe {
             call!(cuMemPoolCreate(&mut handle, &PoolProperties::on(card.ordinal)))?;
+            let pool = Self { handle, small: Mutex::default() };
             // By default the pool gives everything back at each synchronisation.
-            call!(cuMemPoolSetAttribute(handle, RELEASE_THRESHOLD, &u64::MAX))?;
+            call!(cuMemPoolSetAttribute(handle, RELEASE_THRESHOLD, &u64::MAX)).map(|()| pool)
         }
-        Ok(Self { handle, small: Mutex::default() })
     }
 }
 
@@ -53,7 +72,7 @@ impl Gpu {
                 return Ok(Ok(small.remove(found).1));
             }
         }
-        self.card.bind()?;
+        let _entered = self.enter()?;
         let (mut address, mut free, mut total) = (0, 0, 0);
         // SAFETY: the pointers are to locals.
         unsafe {
@@ -95,43 +114,48 @@ impl Gpu {
     }
 
     pub(super) fn give_back(&self, address: usize) {
+        let Ok(_entered) = self.enter() else { return };
         // SAFETY: the allocation is the pool's, and nothing queued later uses it.
-        _ = self
-            .card
-            .bind()
-            .and_then(|()| unsafe { call!(cuMemFreeAsync(address, self.raw_stream())) });
+        _ = unsafe { call!(cuMemFreeAsync(address, self.raw_stream())) };
     }
 
     pub fn memory_held(&self) -> Result<usize> {
         let mut bytes = 0;
-        self.card.bind()?;
+        let _entered = self.enter()?;
         // SAFETY: the pointer is to a local.
         unsafe { call!(cuMemPoolGetAttribute(self.pool.handle, RESERVED, &mut bytes)) }?;
         Ok(bytes as usize)
     }
 
     pub fn zero(&self, address: usize, bytes: usize) -> Result<()> {
-        self.card.bind()?;
+        let _entered = self.enter()?;
         // SAFETY: the range is device memory, and the driver checks it.
         unsafe { call!(cuMemsetD8Async(address, 0, bytes, self.raw_stream())) }
     }
 
+    /// The driver may read host memory at any time until the copy ends. So a small upload keeps a
+    /// copy of its own until the next wait, and a large one waits.
     pub fn upload(&self, address: usize, contents: &[u8]) -> Result<()> {
-        self.card.bind()?;
-        let (from, bytes) = (contents.as_ptr(), contents.len());
-        if bytes == 0 {
+        if contents.is_empty() {
             return Ok(());
         }
-        // SAFETY: the driver has copied ordinary host memory when the call returns. It reads pinned
-        // memory later, so that is waited for.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(address, from, bytes, self.raw_stream())) }?;
-        driver::owner(from.addr()).map_or(Ok(()), |_| self.drain())
+        let _entered = self.enter()?;
+        let kept = (contents.len() <= SMALL).then(|| contents.to_vec());
+        let from = kept.as_deref().unwrap_or(contents);
+        // SAFETY: `from` lives until the stream has next been drained.
+        unsafe {
+            call!(cuMemcpyHtoDAsync_v2(address, from.as_ptr(), from.len(), self.raw_stream()))
+        }?;
+        match kept.is_some_and(|kept| lock(&self.uploads).keep(kept) <= KEPT_UPLOADS) {
+            true => Ok(()),
+            false => self.drain(),
+        }
     }
 
     /// # Safety
     /// `into` has room for `bytes` bytes.
     pub unsafe fn download(&self, address: usize, into: *mut u8, bytes: usize) -> Result<()> {
-        self.card.bind()?;
+        let _entered = self.enter()?;
         // SAFETY: the caller's promise, and the copy ends before this returns.
         unsafe { call!(cuMemcpyDtoHAsync_v2(into, address, bytes, self.raw_stream())) }?;
         self.drain()

@@ -3,22 +3,29 @@
 mod assembler;
 mod card;
 pub(super) mod compiled;
+mod context;
 mod driver;
 mod exit;
 mod function;
 mod interop;
 mod journal;
+mod kernels;
 mod memory;
+mod stream;
+
+pub(super) use card::count;
 
 use super::buffer::Health;
 use super::{Code, Geometry, Limits, TICKETS, Use, Uses, lock};
 use crate::{Error, Result};
 use card::Card;
-use cust::stream::{Stream, StreamFlags};
+use context::Entered;
 use driver::{Handle, call};
 use function::Function;
 use journal::{ENTRIES, Journal};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
+use stream::Stream;
 use warpwise_gpu::__private::{Record, Report};
 
 /// The device's fixed memory: a record for each entry of the journal, then the tickets.
@@ -29,6 +36,7 @@ pub(super) struct Gpu {
     card: &'static Card,
     stream: Stream,
     pool: memory::Pool,
+    uploads: Mutex<memory::Uploads>,
     journal: Mutex<Journal>,
     fixed: usize,
     /// Host memory that a failed launch sets, so that finding no failure costs no copy.
@@ -46,11 +54,16 @@ unsafe impl Sync for Gpu {}
 impl Gpu {
     pub fn open(ordinal: usize) -> Result<Self> {
         let card = Card::get(ordinal)?;
-        card.bind()?;
+        // Switch for good from another card of ours, so that `cust` allocates on the newest.
+        if Card::any_is_current() {
+            card.context.make_current()?;
+        }
+        let _entered = card.context.enter()?;
         let mut gpu = Self {
             card,
-            stream: Stream::new(StreamFlags::DEFAULT, None).map_err(card::from_cust)?,
+            stream: Stream::new()?,
             pool: memory::Pool::new(card)?,
+            uploads: Mutex::default(),
             journal: Mutex::default(),
             fixed: 0,
             alarm: std::ptr::null_mut(),
@@ -86,11 +99,19 @@ impl Gpu {
     }
 
     fn raw_stream(&self) -> Handle {
-        self.stream.as_inner().cast()
+        self.stream.handle()
+    }
+
+    /// Every use of the driver starts with this.
+    #[inline]
+    fn enter(&self) -> Result<Entered> {
+        self.card.context.enter()
     }
 
     fn drain(&self) -> Result<()> {
-        self.card.bind()?;
+        let _entered = self.enter()?;
+        // The copies that read these were queued before this wait, so they end before it does.
+        let _finished = std::mem::take(&mut *lock(&self.uploads));
         // SAFETY: the stream is alive.
         unsafe { call!(cuStreamSynchronize(self.raw_stream())) }
     }
@@ -130,10 +151,20 @@ impl Gpu {
         self.settled()?.vouch(health)
     }
 
+    /// Waits for queued work, and poisons what its failures have spoilt. It reports none of them.
+    pub fn collect_faults(&self) -> Result<()> {
+        self.settled().map(drop)
+    }
+
+    /// Fails with what spoilt this buffer, among the faults that have been collected.
+    pub fn report_poison(&self, health: &Health) -> Result<()> {
+        lock(&self.journal).report_poison(health)
+    }
+
     /// Starts an operation, unless one of its inputs is poisoned.
     pub fn begin<'a>(&'a self, code: &Code, uses: &'a Uses) -> Result<Operation<'a>> {
-        self.card.bind()?;
-        let function = self.card.function(code)?;
+        let entered = self.enter()?;
+        let kernel = self.card.kernel(code)?;
         let mut journal = lock(&self.journal);
         if journal.len() == ENTRIES {
             self.settle(&mut journal)?;
@@ -145,18 +176,34 @@ impl Gpu {
                 journal.vouch(&buffer.health)?;
             }
         }
+        // Later launches may read a failed one's output before the host knows, and a `bool` or an
+        // enum must be valid even then. Zero always is.
+        for (buffer, how) in uses.iter().filter(|(it, _)| it.may_hold_invalid_values.load(Relaxed))
+        {
+            if kernel.can_fail || *how != Use::Overwrite {
+                self.zero(buffer.address, buffer.bytes)?;
+            }
+            buffer.may_hold_invalid_values.store(false, Relaxed);
+        }
         let record = (self.fixed + journal.len() * size_of::<Record>()) as u64;
         let report = Report { record, alarm: self.alarm.addr() as u64 };
-        Ok(Operation { gpu: self, function, journal, report, entry: Some((code.name, uses)) })
+        let (function, entry) = (&kernel.function, Some((code.name, uses)));
+        Ok(Operation { gpu: self, function, journal, report, entry, _entered: entered })
     }
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        self.give_back(self.fixed);
+        let _entered = self.enter();
+        // Opening may have failed before either was allocated.
+        if self.fixed != 0 {
+            self.give_back(self.fixed);
+        }
         _ = self.release_unused();
-        // SAFETY: the stream is idle, and nothing else has this pointer.
-        _ = unsafe { call!(cuMemFreeHost(self.alarm)) };
+        if !self.alarm.is_null() {
+            // SAFETY: the stream is idle, and nothing else has this pointer.
+            _ = unsafe { call!(cuMemFreeHost(self.alarm)) };
+        }
     }
 }
 
@@ -168,6 +215,7 @@ pub(super) struct Operation<'a> {
     report: Report,
     /// Added at the first launch, so that a refused one leaves no trace.
     entry: Option<(&'static str, &'a Uses)>,
+    _entered: Entered,
 }
 
 impl Operation<'_> {

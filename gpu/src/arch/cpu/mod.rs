@@ -40,6 +40,13 @@ pub fn block_size() -> u32 {
     with_context(|context| context.block_size)
 }
 
+/// The block size for a `Thread` that carries one. A kernel here can keep a `Thread` from an
+/// earlier launch, so what it carries cannot be trusted.
+#[inline]
+pub fn block_size_given(_carried: u32) -> u32 {
+    block_size()
+}
+
 #[inline]
 pub fn blocks() -> u32 {
     with_context(|context| context.blocks)
@@ -75,11 +82,22 @@ pub fn observe<M: Memory>(address: *const u8, access: Access) {
 pub fn polled(address: usize, bits: u64) {
     let site = site();
     with_context(|context| {
-        let (digest, polls) = context.polls.get();
-        let digest = digest.wrapping_add((address as u64).rotate_left(32) ^ bits);
-        context.polls.set((digest, polls + 1));
-        if polls + 1 == POLLS_PER_TURN {
-            context.runtime().pause(digest, site);
+        if context.reports_polls.get() {
+            context.runtime().polled(address, bits);
+        }
+        context.polls.set(context.polls.get() + 1);
+        if context.polls.get() == POLLS_PER_TURN {
+            context.runtime().pause(site);
+        }
+    });
+}
+
+/// Tells the scheduler that this thread has ended a spin.
+#[inline]
+pub fn progressed() {
+    with_context(|context| {
+        if context.reports_polls.get() {
+            context.runtime().progressed();
         }
     });
 }
@@ -95,7 +113,7 @@ impl Wait {
     #[track_caller]
     pub fn turn(&mut self) {
         let site = site();
-        with_context(|context| context.runtime().pause(context.polls.get().0, site));
+        with_context(|context| context.runtime().pause(site));
     }
 }
 
@@ -168,4 +186,17 @@ pub fn pinned(value: u32) -> u32 {
 #[inline(always)]
 pub fn opaque(value: i64) -> i64 {
     value
+}
+
+/// A type's name, which stable Rust gives only at run time.
+pub struct TypeName(fn() -> &'static str);
+
+impl TypeName {
+    pub const fn of<T>() -> Self {
+        Self(core::any::type_name::<T>)
+    }
+
+    pub fn get(&self) -> &'static str {
+        self.0()
+    }
 }

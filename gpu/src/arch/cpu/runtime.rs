@@ -15,8 +15,12 @@ pub trait Runtime {
     fn meet_block(&self, meeting: Meeting, vote: bool, site: Site) -> u32;
     /// Waits for the warp, and gives each lane's word.
     fn meet_warp(&self, meeting: Meeting, word: u32, site: Site) -> [u32; 32];
-    /// Lets other threads run. `digest` sums up what this one has read since it last did.
-    fn pause(&self, digest: u64, site: Site);
+    /// Lets other threads run, in case this one spins.
+    fn pause(&self, site: Site);
+    /// Notes what an atomic read gave.
+    fn polled(&self, address: usize, bits: u64);
+    /// Notes that a spin has ended.
+    fn progressed(&self);
     /// Notes an access to the cell at this offset in shared memory.
     fn access(&self, offset: usize, access: Access, site: Site);
     /// Notes an operation that orders memory.
@@ -33,8 +37,10 @@ pub struct Context {
     pub shared: *mut u8,
     /// Whether the runtime wants `access` and `order`.
     pub checks: bool,
-    /// The digest and the number of the atomic reads in this turn. The runtime resets it.
-    pub polls: Cell<(u64, u32)>,
+    /// The atomic reads since the last pause. The runtime resets it.
+    pub polls: Cell<u32>,
+    /// Whether the runtime wants `polled` and `progressed`.
+    pub reports_polls: Cell<bool>,
     pub runtime: Cell<NonNull<dyn Runtime>>,
 }
 

@@ -90,7 +90,9 @@ macro_rules! wide {
 #[track_caller]
 fn needs_sm90() {
     if !cfg!(warpwise_sm90) {
-        panic!("128-bit atomics need a GPU of compute capability 9.0 (sm_90) or later");
+        panic!(
+            "128-bit atomics need a GPU of compute capability 9.0 (sm_90) or later, with a driver of CUDA 12.4 or later"
+        );
     }
 }
 

@@ -1,13 +1,15 @@
 //! Checked mode. Before each hardware barrier or collective, the threads meet in software, where
 //! a wait can be bounded. The instruction runs only once all have arrived and agree on it.
 //!
-//! Relies on `%globaltimer`, and on sm_70's promise that every thread of a block makes progress.
+//! It relies on sm_70's promise that every thread of a block makes progress, and on `%globaltimer`
+//! counting nanoseconds, which NVIDIA does not promise for every GPU.
 
 use super::report::{self, Message};
 use super::shared_symbol;
+use crate::arch::spin::Spin;
 use crate::arch::{self, Site, site};
 use crate::atomic::{AcqRel, Acquire, scope};
-use crate::barrier::Meeting;
+use crate::barrier::{CHECKS_BYTES, Meeting};
 use crate::fault::tag;
 use crate::{Shared, SharedCell};
 use core::arch::{asm, global_asm};
@@ -36,10 +38,10 @@ struct Status {
     returned: SharedCell<bool>,
     /// Which of the two it is waiting in, plus 1.
     waiting: SharedCell<u8>,
-    /// What its atomic reads have kept giving, and since when.
-    digest: SharedCell<u32>,
-    since: SharedCell<u32>,
+    spin: SharedCell<Spin>,
 }
+
+const _: () = assert!(size_of::<State>().next_multiple_of(16) == CHECKS_BYTES);
 
 global_asm!(".shared .align 16 .b8 warpwise_checks[{}];", const size_of::<State>());
 
@@ -69,11 +71,10 @@ pub fn enter() {
     me.rounds.iter().for_each(|round| round.set(0));
     me.returned.set(false);
     me.waiting.set(0);
-    me.digest.set(0);
-    me.since.set(now());
+    me.spin.set(Spin::NEW);
     state().arrivals[thread as usize / 32 % 32].set(0);
     state().arrivals[32].set(0);
-    super::sync::barrier(0);
+    super::sync::barrier();
 }
 
 #[inline(always)]
@@ -92,27 +93,43 @@ impl Deadline {
     #[inline(always)]
     pub fn check(&self, site: Site) {
         if now().wrapping_sub(self.0) > BOUND {
-            report::claim(site).text("waited here for more than a second").exit();
+            give_up(site);
         }
     }
 }
 
-/// Ends a thread that has read one value from one atomic, and done no other, for too long.
+#[inline(always)]
+fn give_up(site: Site) -> ! {
+    report::claim(site).text("waited here for more than a second").exit()
+}
+
+/// Ends a thread that has read the same values from the same atomics for too long.
 #[inline(always)]
 #[track_caller]
 pub fn polled(address: usize, bits: u64) {
-    spin_on((address as u32).rotate_left(16) ^ bits as u32 ^ (bits >> 32) as u32, site());
+    spin_on(address, bits, site());
+}
+
+#[inline(always)]
+pub fn progressed() {
+    status(arch::thread()).spin.set(Spin::NEW);
 }
 
 #[inline(never)]
-fn spin_on(digest: u32, site: Site) {
-    let me = status(arch::thread());
-    if me.digest.get() == digest {
+fn spin_on(address: usize, bits: u64, site: Site) {
+    // A spin's clock has 16 bits, so it ticks about once a millisecond.
+    const SHIFT: u32 = 10;
+    let cell = &status(arch::thread()).spin;
+    let mut spin = cell.get();
+    // The site tells apart two reads of one atomic in a lap.
+    let place = address ^ (&raw const *site).addr().rotate_left(13);
+    let stuck_for = spin.read(place, bits, || (now() >> SHIFT) as u16);
+    cell.set(spin);
+    if spin.is_at_anchor() {
         report::exit_if_failed();
-        Deadline(me.since.get()).check(site);
-    } else {
-        me.digest.set(digest);
-        me.since.set(now());
+    }
+    if stuck_for.is_some_and(|time| u32::from(time) > BOUND >> SHIFT) {
+        give_up(site);
     }
 }
 
@@ -157,7 +174,7 @@ fn meet(level: usize, meeting: Meeting, site: Site) {
         }
     }
     me.waiting.set(0);
-    me.since.set(now());
+    me.spin.set(Spin::NEW);
 
     let first = kind(group.start).get();
     if first != meeting as u8 {

@@ -22,7 +22,7 @@ mod report;
 pub mod stream;
 pub mod sync;
 
-pub use checked::{leave, polled};
+pub use checked::{leave, polled, progressed};
 pub use sync::Wait;
 
 use super::Access;
@@ -32,12 +32,13 @@ use crate::{Element, Memory};
 use core::arch::{asm, global_asm};
 use half::{bf16, f16};
 
-/// Defines a PTX entry. The builder reads `$directives` from the comment.
+/// Defines a PTX entry. The builder reads `$directives` and the layouts of the parameters, which
+/// `$index` counts, from the comments.
 #[doc(hidden)]
 #[macro_export]
 #[allow_internal_unstable(abi_ptx, asm_experimental_arch)]
 macro_rules! __entry {
-    ($symbol:literal, $directives:literal, $handle:ty, $generics:ty) => {
+    ($symbol:literal, $directives:literal, $handle:ty, $generics:ty, [$($index:literal)*]) => {
         const _: () = {
             use $crate::__private::{Entry, Packet};
 
@@ -48,10 +49,21 @@ macro_rules! __entry {
             ) {
                 // SAFETY: the host launches this entry with arguments that it bound.
                 unsafe {
-                    ::core::arch::asm!(concat!("// warpwise:", $directives), options(nomem));
-                    $crate::__private::enter(packet.report);
+                    ::core::arch::asm!(
+                        concat!("// warpwise:", $directives),
+                        concat!("// warpwise layouts:" $(, " {", $index, "}")*),
+                        $(const {
+                            let parameter = &<$handle as Entry<$generics>>::PARAMETERS[$index];
+                            parameter.layout(parameter.type_name.get()).0
+                        },)*
+                        options(nomem)
+                    );
+                    const CHECKED: bool = !<$handle as Entry<$generics>>::NEVER_LAUNCHED;
+                    $crate::__private::enter::<CHECKED>(packet.report);
                     <$handle as Entry<$generics>>::run(&packet.arguments);
-                    $crate::__private::leave();
+                    if CHECKED {
+                        $crate::__private::leave();
+                    }
                 }
             }
         };
@@ -80,15 +92,27 @@ macro_rules! shared_symbol {
 #[allow(unused_imports, reason = "only checked mode needs it")]
 use shared_symbol;
 
-unsafe extern "C" {
-    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
-    pub safe fn thread() -> u32;
-    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
-    pub safe fn block() -> u32;
-    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]
-    pub safe fn block_size() -> u32;
-    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.x"]
-    pub safe fn blocks() -> u32;
+macro_rules! special_registers {
+    ($($name:ident = $intrinsic:ident;)*) => {$(
+        #[inline(always)]
+        pub fn $name() -> u32 {
+            // SAFETY: it only reads a register.
+            unsafe { core::arch::nvptx::$intrinsic() }
+        }
+    )*};
+}
+
+special_registers! {
+    thread = _thread_idx_x;
+    block = _block_idx_x;
+    block_size = _block_dim_x;
+    blocks = _grid_dim_x;
+}
+
+/// The block size for a `Thread` that carries one. No `Thread` outlives its launch here.
+#[inline(always)]
+pub fn block_size_given(carried: u32) -> u32 {
+    carried
 }
 
 /// Starts a thread.
@@ -96,9 +120,11 @@ unsafe extern "C" {
 /// # Safety
 /// `report` is the launch's own, and every thread calls this first.
 #[inline(always)]
-pub unsafe fn enter(report: crate::fault::Report) {
+pub unsafe fn enter<const CHECKED: bool>(report: crate::fault::Report) {
     report::remember(report);
-    checked::enter();
+    if CHECKED {
+        checked::enter();
+    }
 }
 
 #[inline(always)]
@@ -277,4 +303,17 @@ pub fn opaque(mut value: i64) -> i64 {
     // SAFETY: it does nothing.
     unsafe { asm!("// {}", inout(reg64) value, options(pure, nomem, nostack)) };
     value
+}
+
+/// A type's name, as a constant.
+pub struct TypeName(&'static str);
+
+impl TypeName {
+    pub const fn of<T>() -> Self {
+        Self(core::any::type_name::<T>())
+    }
+
+    pub const fn get(&self) -> &'static str {
+        self.0
+    }
 }

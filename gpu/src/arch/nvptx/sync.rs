@@ -13,39 +13,17 @@ use crate::barrier::Meeting;
 use core::arch::asm;
 use core::marker::PhantomData;
 
-const ALL: u32 = u32::MAX;
-
-unsafe extern "C" {
-    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
-    pub(super) safe fn barrier(id: u32);
-    #[link_name = "llvm.nvvm.bar.warp.sync"]
-    safe fn warp_barrier(mask: u32);
-    #[link_name = "llvm.nvvm.vote.ballot.sync"]
-    safe fn vote_ballot(mask: u32, vote: bool) -> u32;
-    #[link_name = "llvm.nvvm.match.any.sync.i32"]
-    safe fn match_any(mask: u32, word: u32) -> u32;
-}
-
-/// A word, and whether the lane that it should come from is in range.
-#[repr(C)]
-struct Shuffled(u32, bool);
-
-unsafe extern "unadjusted" {
-    #[link_name = "llvm.nvvm.shfl.sync.idx.i32p"]
-    safe fn shuffle_index(mask: u32, word: u32, lane: u32, last: u32) -> Shuffled;
-    #[link_name = "llvm.nvvm.shfl.sync.up.i32p"]
-    safe fn shuffle_up(mask: u32, word: u32, by: u32, first: u32) -> Shuffled;
-    #[link_name = "llvm.nvvm.shfl.sync.down.i32p"]
-    safe fn shuffle_down(mask: u32, word: u32, by: u32, last: u32) -> Shuffled;
-    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32p"]
-    safe fn shuffle_xor(mask: u32, word: u32, by: u32, last: u32) -> Shuffled;
+#[inline(always)]
+pub(super) fn barrier() {
+    // SAFETY: a barrier changes no memory. It is not `nomem`, so no access moves across it.
+    unsafe { asm!("barrier.sync 0;", options(nostack)) };
 }
 
 #[inline(always)]
 #[track_caller]
 pub fn block(meeting: Meeting) {
     checked::meet_block(meeting, site());
-    barrier(0);
+    barrier();
 }
 
 #[inline(always)]
@@ -53,7 +31,7 @@ pub fn block(meeting: Meeting) {
 pub fn count(meeting: Meeting, vote: bool) -> u32 {
     checked::meet_block(meeting, site());
     let votes;
-    // SAFETY: a barrier touches no memory.
+    // SAFETY: as for `barrier`.
     unsafe {
         asm!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; barrier.red.popc.u32 {}, 0, p; }}",
             in(reg32) u32::from(vote), out(reg32) votes);
@@ -87,20 +65,33 @@ pub fn grid() {
 #[track_caller]
 pub fn warp() {
     checked::meet_warp(Meeting::WarpSync, site());
-    warp_barrier(ALL);
+    // SAFETY: as for `barrier`.
+    unsafe { asm!("bar.warp.sync -1;", options(nostack)) };
 }
 
 #[inline(always)]
 #[track_caller]
 pub fn ballot(meeting: Meeting, vote: bool) -> u32 {
     checked::meet_warp(meeting, site());
-    vote_ballot(ALL, vote)
+    let lanes;
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; vote.sync.ballot.b32 {}, p, -1; }}",
+            in(reg32) u32::from(vote), out(reg32) lanes, options(nomem, nostack));
+    }
+    lanes
 }
 
 #[inline(always)]
 pub fn matching(site: Site, word: u32) -> u32 {
     checked::meet_warp(Meeting::WarpMatch, site);
-    match_any(ALL, word)
+    let lanes;
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!("match.any.sync.b32 {}, {}, -1;", out(reg32) lanes, in(reg32) word,
+            options(nomem, nostack));
+    }
+    lanes
 }
 
 #[inline(always)]
@@ -113,13 +104,24 @@ pub fn shuffle(
     lanes: u32,
 ) -> (u32, bool) {
     checked::meet_warp(meeting, site);
-    let Shuffled(word, exists) = match how {
-        Shuffle::Index => shuffle_index(ALL, word, by, lanes - 1),
-        Shuffle::Up => shuffle_up(ALL, word, by, 0),
-        Shuffle::Down => shuffle_down(ALL, word, by, lanes - 1),
-        Shuffle::Xor => shuffle_xor(ALL, word, by, lanes - 1),
-    };
-    (word, exists)
+    let (theirs, lane_exists): (u32, u32);
+    macro_rules! shuffle {
+        ($mode:literal, $limit:expr) => {
+            // SAFETY: it touches only registers.
+            unsafe {
+                asm!(concat!("{{ .reg .pred p; shfl.sync", $mode, ".b32 {}|p, {}, {}, {}, -1; ",
+                    "selp.u32 {}, 1, 0, p; }}"), out(reg32) theirs, in(reg32) word, in(reg32) by,
+                    in(reg32) $limit, out(reg32) lane_exists, options(nomem, nostack))
+            }
+        };
+    }
+    match how {
+        Shuffle::Index => shuffle!(".idx", lanes - 1),
+        Shuffle::Up => shuffle!(".up", 0_u32),
+        Shuffle::Down => shuffle!(".down", lanes - 1),
+        Shuffle::Xor => shuffle!(".bfly", lanes - 1),
+    }
+    (theirs, lane_exists != 0)
 }
 
 /// A spin that ends if the launch fails.

@@ -13,6 +13,9 @@ pub fn leave() {}
 pub fn polled(_: usize, _: u64) {}
 
 #[inline(always)]
+pub fn progressed() {}
+
+#[inline(always)]
 pub fn meet_block(_: Meeting, _: Site) {}
 
 #[inline(always)]

@@ -54,10 +54,11 @@ pub struct Instruction {
 
 /// Runs `instructions`, the last of which is only fetched, over `rounds` runs for each thread.
 ///
-/// It trusts the addresses in `frame` and the indices in `instructions`, so only the host crate's own
-/// planner may supply them.
+/// # Safety
+/// The addresses in `frame` are valid, `instructions` names only its ports and rows, `slots` has
+/// every slot that they name, and a block has the threads that [`Build`] gives.
 #[kernel(T = [f32, f64], max_threads = 64, min_blocks = 8, precompile)]
-pub fn tape<T: Float>(
+pub unsafe fn tape<T: Float>(
     thread: Thread,
     frame: Frame,
     rounds: u32,
@@ -78,7 +79,7 @@ pub fn tape<T: Float>(
         lanes::vectorised(
             #[inline(always)]
             || {
-                // SAFETY: the planner made the frame and the tape, and reserved every slot.
+                // SAFETY: the caller's promise.
                 unsafe {
                     match size_of::<T>() {
                         4 => play::<T, { BYTES / 4 }>(run, instructions, slots),

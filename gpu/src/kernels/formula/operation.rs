@@ -165,7 +165,7 @@ macro_rules! operations {
         }
 
         /// Reads each operand's lanes in order, and then writes the result's.
-        #[kernel(T = [f32, f64], F = [$($name),*])]
+        #[kernel(T = [f32, f64], F = [$($name),*], __never_launched)]
         pub fn routine<T: Float, F: Operation>(cells: &[SharedCell<T>; LANES]) {
             let [p, q, r, s] = cells;
             let read = |operand| match operand < F::ARITY {

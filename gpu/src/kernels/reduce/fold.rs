@@ -1,7 +1,7 @@
 //! What each reduction keeps while it runs, and how two of those combine.
 
 use crate::element::{from_bits, to_bits};
-use crate::number::Class;
+use crate::number::{Class, float_from_u128};
 use crate::prelude::*;
 
 /// The running state of any reduction. The compiler drops the words that one does not use.
@@ -70,9 +70,19 @@ impl<T: Scalar> Fold<T> for Sum {
     }
 }
 
-/// The mean of this many elements.
+/// The mean of this many elements. Integers add exactly, in 128 bits if 64 could overflow.
 #[derive(Clone, Copy)]
 pub struct Mean(pub u64);
+
+#[inline(always)]
+fn join([low, high]: Partial) -> i128 {
+    i128::from(high as i64) << 64 | i128::from(low)
+}
+
+#[inline(always)]
+fn split(value: i128) -> Partial {
+    [value as u64, (value >> 64) as u64]
+}
 
 impl<T: Scalar> Fold<T> for Mean {
     type Output = T::Mean;
@@ -82,8 +92,53 @@ impl<T: Scalar> Fold<T> for Mean {
         [0, 0]
     }
     #[inline(always)]
+    fn lift(self, value: T, index: u64) -> Partial {
+        match T::CLASS {
+            Class::Signed => split(value.cast::<i64>().into()),
+            Class::Bool | Class::Unsigned => split(value.cast::<u64>().into()),
+            _ => Sum.lift(value, index),
+        }
+    }
+    #[inline(always)]
+    fn merge(self, a: Partial, b: Partial) -> Partial {
+        match T::CLASS.is_float() || size_of::<T>() < 4 {
+            true => Fold::<T>::merge(Sum, a, b),
+            false => split(join(a).wrapping_add(join(b))),
+        }
+    }
+    #[inline(always)]
+    fn finish(self, partial: Partial) -> T::Mean {
+        let sum = match size_of::<T>() {
+            _ if T::CLASS.is_float() => total(partial),
+            ..4 => partial[0] as i64 as f64,
+            _ => float_from_u128(join(partial).unsigned_abs(), join(partial) < 0),
+        };
+        (sum / self.0 as f64).cast()
+    }
+}
+
+/// [`Mean`] for `f32` and narrower floats, with one `f64` operation for each element and not two.
+/// With a count of 1 it is their [`Sum`].
+///
+/// It widens an element by moving its bits, and leaves the exponent's bias at 127 where `f64` has
+/// 1023. That gives exactly the element times 2⁻⁸⁹⁶, so every addition rounds as it would have.
+#[derive(Clone, Copy)]
+pub struct ScaledMean(pub u64);
+
+impl<T: Scalar> Fold<T> for ScaledMean {
+    type Output = T::Mean;
+
+    #[inline(always)]
+    fn identity(self) -> Partial {
+        [0, 0]
+    }
+    #[inline(always)]
     fn lift(self, value: T, _: u64) -> Partial {
-        [value.cast::<f64>().to_bits(), NOTHING]
+        let single = value.cast::<f32>();
+        // The three new bits of the exponent are set only for an infinity or a NaN.
+        let extension = if single.is_finite() { 0 } else { 0x7000_0000 };
+        let high = (single.to_bits() as i32 >> 3) as u32 & 0x8fff_ffff | extension;
+        [u64::from(high) << 32 | u64::from(single.to_bits() << 29), NOTHING]
     }
     #[inline(always)]
     fn merge(self, a: Partial, b: Partial) -> Partial {
@@ -91,7 +146,8 @@ impl<T: Scalar> Fold<T> for Mean {
     }
     #[inline(always)]
     fn finish(self, partial: Partial) -> T::Mean {
-        (total(partial) / self.0 as f64).cast()
+        let scale = f64::from_bits((1023 + 896) << 52);
+        (total(partial) * scale / self.0 as f64).cast()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::broadcast::walk::{AXES, Divisor, Walk};
 use crate::prelude::*;
 use crate::unroll::unroll;
 use combine::{Scratch, Seat, combine};
-use fold::{Extreme, Fold, Locate, Mean, Product, Sum};
+use fold::{Extreme, Fold, Locate, Mean, Product, ScaledMean, Sum};
 use read::Reader;
 
 pub const THREADS: usize = 256;
@@ -137,16 +137,16 @@ fn reduce<T: Scalar, F: Fold<T>, const L: usize>(
 /// Each is two kernels, because a partial for each lane takes many more registers. The blocks for
 /// each multiprocessor are as many as fit without spilling, which costs more than they gain.
 macro_rules! reductions {
-    ($($name:ident($option:ident: $type:ty) -> $output:ty = $fold:expr;)*) => {$(
+    ($($name:ident<$types:tt>($option:ident: $type:ty) -> $output:ty = $fold:expr;)*) => {$(
         pub mod $name {
             use super::*;
 
-            reductions!(@ along, 1, 4, $option: $type, $output, $fold);
-            reductions!(@ across, LANES, 2, $option: $type, $output, $fold);
+            reductions!(@ along, $types, 1, 4, $option: $type, $output, $fold);
+            reductions!(@ across, $types, LANES, 2, $option: $type, $output, $fold);
         }
     )*};
-    (@ $name:ident, $lanes:tt, $blocks:literal, $option:ident: $type:ty, $output:ty, $fold:expr) => {
-        #[kernel(T = Scalar, threads = 256, min_blocks = $blocks)]
+    (@ $name:ident, $types:tt, $lanes:tt, $blocks:literal, $option:ident: $type:ty, $output:ty, $fold:expr) => {
+        #[kernel(T = $types, threads = 256, min_blocks = $blocks)]
         pub fn $name<T: Scalar>(
             thread: Thread,
             plan: Plan,
@@ -163,9 +163,10 @@ macro_rules! reductions {
 }
 
 reductions! {
-    sum(_none: ()) -> T::Sum = Sum;
-    product(_none: ()) -> T::Sum = Product;
-    mean(count: u64) -> T::Mean = Mean(count);
-    extreme(largest: bool) -> T = Extreme { largest };
-    locate(largest: bool) -> usize = Locate(Extreme { largest });
+    sum<Scalar>(_none: ()) -> T::Sum = Sum;
+    product<Scalar>(_none: ()) -> T::Sum = Product;
+    mean<Scalar>(count: u64) -> T::Mean = Mean(count);
+    scaled_mean<[f16, bf16, f32]>(count: u64) -> T::Mean = ScaledMean(count);
+    extreme<Scalar>(largest: bool) -> T = Extreme { largest };
+    locate<Scalar>(largest: bool) -> usize = Locate(Extreme { largest });
 }

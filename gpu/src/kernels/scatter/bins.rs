@@ -2,38 +2,76 @@
 //!
 //! The edges alone decide. A straight line through them gives a guess, and the host has measured
 //! how far each edge is from that line, so most samples need not look at any.
+//!
+//! Integers of 32 and 64 bits are compared as integers, counted from the least that is in any bin.
+//! The host turns each edge into the least integer that reaches it, so no sample needs `f64`.
 
 use super::engine::{NONE, Window};
 use super::keys::Keys;
 use super::share::{Share, unrolled};
-use crate::element::to_bits;
+use crate::element::{from_bits, to_bits};
+use crate::number::Primitive;
 use crate::prelude::*;
 
-/// The straight line. Its floats are exact in the type of the edges.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+/// The raw bits of a number, so that one [`Ruler`] serves every type of sample.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Bits(u64);
+
+impl Bits {
+    pub fn of(value: impl Number) -> Self {
+        Self(to_bits(value) as u64)
+    }
+
+    #[inline(always)]
+    fn get<N: Number>(self) -> N {
+        from_bits(self.0.into())
+    }
+}
+
+/// The range of the edges and the straight line through them, for samples of one type `T`.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Ruler {
-    /// Samples outside `low..=high` are in no bin.
-    pub low: f64,
-    pub high: f64,
-    pub scale: f64,
-    /// The [`position`](Self::position) of edge `k` is within this of `k`. It is under ½, or else
-    /// infinite, and every sample searches all the edges.
-    pub margin: f64,
+    /// Two `T::Edge`. A sample whose [`measure`](Self::measure) is outside them is in no bin.
+    pub low: Bits,
+    pub high: Bits,
+    /// For integer edges: the sample that measures 0, and the shift that fits the rest in 32 bits.
+    pub first: u64,
+    pub shift: u64,
+    /// Three `T::BinGuess`. A sample whose [`position`](Self::position) is more than `margin` from
+    /// `k` is on that side of edge `k`. The margin is under ½, or else infinite, and every sample
+    /// searches all the edges.
+    pub origin: Bits,
+    pub scale: Bits,
+    pub margin: Bits,
 }
 
 impl Ruler {
-    /// It never falls as `x` rises, whatever the rounding.
+    /// A sample as it is compared with the edges.
     #[inline(always)]
-    pub fn position<E: Float>(&self, x: E) -> E {
-        (x - self.low.cast()) * self.scale.cast()
+    fn measure<T: Number>(&self, x: T) -> T::Edge {
+        match <T::Edge as Primitive>::CLASS.is_float() {
+            true => x.cast(),
+            false => x.cast::<u64>().wrapping_sub(self.first).cast(),
+        }
+    }
+
+    /// It never falls as `x` rises from `low` to `high`, whatever the rounding.
+    #[inline(always)]
+    pub fn position<T: Number>(&self, x: T::Edge) -> T::BinGuess {
+        let x: T::BinGuess = match size_of::<T::Edge>() {
+            8 if !T::CLASS.is_float() => ((x.cast::<u64>() >> (self.shift % 64)) as u32).cast(),
+            _ => x.cast(),
+        };
+        (x - self.origin.get()) * self.scale.get()
     }
 }
 
 pub struct Bins<'a, T: Number> {
     samples: &'a [T],
     ruler: Ruler,
-    /// The lower edge of each bin.
+    /// The lower edge of each bin, up to the last that a sample can reach.
     edges: &'a [T::Edge],
 }
 
@@ -47,20 +85,21 @@ impl<'a, T: Number> Bins<'a, T> {
     #[inline(always)]
     fn guess(&self, x: T::Edge) -> (u32, bool) {
         // Adding this rounds to an integer, and leaves that in the low bits.
-        let shift: T::Edge = (1_u64 << if size_of::<T::Edge>() == 4 { 23 } else { 52 }).cast();
-        let position = self.ruler.position(x);
-        let shifted = position + shift;
-        let nearest = (to_bits(shifted) as u32).wrapping_sub(to_bits(shift) as u32);
-        let beyond = position - (shifted - shift);
-        let sure = beyond.abs() > self.ruler.margin.cast();
-        (nearest.wrapping_sub(u32::from(sure & (beyond < T::Edge::ZERO))), sure)
+        let fraction_bits = if size_of::<T::BinGuess>() == 4 { 23 } else { 52 };
+        let rounder: T::BinGuess = (1_u64 << fraction_bits).cast();
+        let position = self.ruler.position::<T>(x);
+        let shifted = position + rounder;
+        let nearest = (to_bits(shifted) as u32).wrapping_sub(to_bits(rounder) as u32);
+        let beyond = position - (shifted - rounder);
+        let sure = beyond.abs() > self.ruler.margin.get();
+        (nearest.wrapping_sub(u32::from(sure & (beyond < T::BinGuess::ZERO))), sure)
     }
 
     /// The last bin whose lower edge is not above `x`.
     #[inline(always)]
     fn search(&self, x: T::Edge, nearest: u32) -> u32 {
         let (mut first, mut end) = (0, self.edges.len() as u32);
-        if self.ruler.margin.cast::<T::Edge>() < T::Edge::ONE {
+        if self.ruler.margin.get::<T::BinGuess>() < T::BinGuess::ONE {
             (first, end) = (nearest.saturating_sub(1), end.min(nearest + 1));
         }
         while first + 1 < end {
@@ -76,7 +115,9 @@ impl<'a, T: Number> Bins<'a, T> {
 
 impl<T: Number> Keys for Bins<'_, T> {
     type Raw = T;
-    const BYTES: usize = size_of::<T::Edge>();
+    // A wide integer takes more registers on its way to a bin than a float of its size.
+    const BYTES: usize =
+        if T::CLASS.is_float() || size_of::<T>() < 4 { size_of::<T::Edge>() } else { 8 };
 
     #[inline(always)]
     fn len(&self) -> usize {
@@ -90,12 +131,12 @@ impl<T: Number> Keys for Bins<'_, T> {
 
     #[inline(always)]
     fn resolve<const N: usize>(&self, _: Share<N>, raw: [T; N], window: Window) -> [u32; N] {
-        let (low, high) = (self.ruler.low.cast::<T::Edge>(), self.ruler.high.cast::<T::Edge>());
+        let (low, high) = (self.ruler.low.get::<T::Edge>(), self.ruler.high.get::<T::Edge>());
         let mut keys = [NONE; N];
         unrolled::<N>(
             #[inline(always)]
             |i| {
-                let x = raw[i].cast::<T::Edge>();
+                let x = self.ruler.measure(raw[i]);
                 let (inside, (bin, sure)) = ((low <= x) & (x <= high), self.guess(x));
                 keys[i] = if inside { window.short_key(bin) } else { NONE };
                 if inside & !sure {

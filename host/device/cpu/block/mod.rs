@@ -3,20 +3,35 @@
 //! A coroutine runs threads one after another until one has to wait. It then stays with that
 //! thread, and a new one takes the rest. So a kernel that never waits runs as a plain loop.
 
+mod stop;
+
 use super::diagnose::{self, Status};
 use super::grid::Grid;
-use super::panic::{self, spot};
+use super::overflow::{RUNNING, Running, Suspended};
+use super::panic::{Spot, spot};
 use super::race::Races;
+use super::spin::SpinWatch;
 use super::stacks::Stacks;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
+use corosensei::stack::Stack;
+use corosensei::{CoroutineResult, Yielder};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::panic::Location;
 use std::ptr::NonNull;
 use std::time::Instant;
 use warpwise_gpu::__private::runtime::{Access, Context, Runtime, Site};
 use warpwise_gpu::__private::{Meeting, SCRATCH_BYTES};
+
+type Coroutine = corosensei::Coroutine<(), Suspended, ()>;
+
+/// What only the scheduler touches.
+struct Coroutines {
+    /// The coroutine of each thread that is suspended, and how many are.
+    of_thread: Vec<Option<Coroutine>>,
+    suspended: usize,
+    stacks: Stacks,
+}
 
 struct Block<'a> {
     grid: &'a Grid<'a>,
@@ -24,8 +39,7 @@ struct Block<'a> {
     /// The threads in the order that they start, and how many have.
     order: Vec<Cell<u32>>,
     started: Cell<usize>,
-    /// The running coroutine's way back to the scheduler.
-    yielder: Cell<*const Yielder<(), ()>>,
+    stop: stop::Stop,
     state: RefCell<State>,
     races: RefCell<Races>,
 }
@@ -38,9 +52,7 @@ struct State {
     paused: VecDeque<u32>,
     /// The meeting of each warp, and last that of the block.
     rooms: Vec<Room>,
-    /// What each thread had read when it last paused, and when any of that last changed.
-    digests: Vec<u64>,
-    unchanged_since: Option<Instant>,
+    spins: SpinWatch,
     random: Option<fastrand::Rng>,
 }
 
@@ -57,7 +69,7 @@ struct Room {
 /// Runs these blocks of `grid` on this OS thread.
 pub fn run(grid: &Grid, blocks: impl IntoIterator<Item = usize>) {
     let (threads, bytes) = (grid.geometry.threads, SCRATCH_BYTES + grid.geometry.shared);
-    let (mut shared, mut stacks) = (vec![0_u128; bytes.div_ceil(16)], Stacks::default());
+    let mut shared = vec![0_u128; bytes.div_ceil(16)];
     let block = Block {
         grid,
         context: Context {
@@ -67,96 +79,114 @@ pub fn run(grid: &Grid, blocks: impl IntoIterator<Item = usize>) {
             blocks: grid.geometry.blocks as u32,
             shared: shared.as_mut_ptr().cast(),
             checks: grid.options.check_races,
-            polls: Cell::default(),
+            polls: Cell::new(0),
+            reports_polls: Cell::new(false),
             runtime: Cell::new(NonNull::<Block<'static>>::dangling()),
         },
         order: (0..threads as u32).map(Cell::new).collect(),
         started: Cell::new(0),
-        yielder: Cell::new(std::ptr::null()),
+        stop: stop::Stop::default(),
         state: RefCell::new(State {
             status: vec![Status::Returned; threads],
             ready: VecDeque::new(),
             paused: VecDeque::new(),
             rooms: vec![Room::default(); threads.div_ceil(32) + 1],
-            digests: vec![0; threads],
-            unchanged_since: None,
+            spins: SpinWatch::default(),
             random: None,
         }),
         races: RefCell::new(Races::default()),
     };
     block.context.runtime.set(NonNull::from(&block).cast::<Block<'static>>());
 
-    let mut waiting: Vec<_> = (0..threads).map(|_| None).collect();
+    let of_thread = (0..threads).map(|_| None).collect();
+    let mut coroutines = Coroutines { of_thread, suspended: 0, stacks: Stacks::default() };
     let work = || {
-        for index in blocks.into_iter().take_while(|_| !grid.has_failed()) {
+        for index in blocks.into_iter().take_while(|_| !block.must_stop()) {
             block.reset(index as u32);
-            let schedule = AssertUnwindSafe(|| block.schedule(&mut waiting, &mut stacks));
-            if let Err(payload) = catch_unwind(schedule) {
-                let (spot, message) = panic::describe(&*payload);
-                grid.fail(spot, index as u32, block.context.thread.get(), message);
-            }
+            block.schedule(&mut coroutines);
         }
-        // After a failure, this unwinds the threads that still wait.
-        waiting.clear();
+        block.cancel_suspended(&mut coroutines);
     };
     // SAFETY: `block` and `shared` outlive the call, and neither moves.
     unsafe { block.context.enter(work) };
-    if grid.code.cooperative {
-        grid.end(block.context.block.get());
-    }
 }
 
 impl Block<'_> {
     fn reset(&self, index: u32) {
         self.context.block.set(index);
         self.started.set(0);
-        let mut state = self.state.borrow_mut();
-        state.unchanged_since = None;
         if let Some(seed) = self.grid.options.seed {
             let mut random = fastrand::Rng::with_seed(seed ^ u64::from(index) << 32);
             for last in 1..self.order.len() {
                 self.order[last].swap(&self.order[random.usize(..=last)]);
             }
-            state.random = Some(random);
+            self.state.borrow_mut().random = Some(random);
         }
         if self.context.checks {
             self.races.borrow_mut().start_block();
         }
     }
 
-    /// Runs the block until it ends or the launch fails. `waiting` holds suspended threads.
-    fn schedule(&self, waiting: &mut [Option<Coroutine<(), (), ()>>], stacks: &mut Stacks) {
-        let mut suspended = 0;
-        while !self.grid.has_failed() {
+    /// Runs the block until it ends or the launch fails.
+    fn schedule(&self, coroutines: &mut Coroutines) {
+        while !self.must_stop() {
             let unstarted = self.started.get() < self.order.len();
             let next = self.state.borrow_mut().next(unstarted);
-            let mut coroutine = match next {
-                Some(thread) => {
-                    self.context.thread.set(thread);
-                    suspended -= 1;
-                    waiting[thread as usize].take().expect("a queued thread is suspended")
-                }
-                None if unstarted => {
-                    let stack = stacks.take().expect("no memory for a thread's stack");
-                    // SAFETY: `run` drops every coroutine before this block.
-                    unsafe { Coroutine::with_stack_unchecked(stack, |out, ()| self.threads(out)) }
-                }
-                None if suspended == 0 => return,
+            match next {
+                Some(thread) => self.resume(thread, coroutines),
+                None if unstarted => self.start_coroutine(coroutines),
+                None if coroutines.suspended == 0 => return,
                 None => return self.report_stall(),
-            };
-            match coroutine.resume(()) {
-                CoroutineResult::Return(()) => stacks.put(coroutine.into_stack()),
-                CoroutineResult::Yield(()) => {
-                    waiting[self.context.thread.get() as usize] = Some(coroutine);
-                    suspended += 1;
-                }
+            }
+        }
+    }
+
+    fn start_coroutine(&self, coroutines: &mut Coroutines) {
+        let stack = match coroutines.stacks.take() {
+            Ok(stack) => stack,
+            Err(error) => return self.grid.fail_for_lack_of("stack", &error),
+        };
+        let limit = stack.limit().get();
+        let work = move |yielder: &Yielder<(), Suspended>, ()| {
+            RUNNING.set(Some(Running { yielder, limit }));
+            self.catching_panics(|| self.run_unstarted());
+        };
+        // SAFETY: `run` ends or leaks every coroutine before it drops this block.
+        self.switch_to(unsafe { Coroutine::with_stack_unchecked(stack, work) }, coroutines);
+    }
+
+    /// Runs `thread`, if it is suspended, until it next waits or ends.
+    fn resume(&self, thread: u32, coroutines: &mut Coroutines) {
+        if let Some(coroutine) = coroutines.of_thread[thread as usize].take() {
+            coroutines.suspended -= 1;
+            self.context.thread.set(thread);
+            self.switch_to(coroutine, coroutines);
+        }
+    }
+
+    fn switch_to(&self, mut coroutine: Coroutine, coroutines: &mut Coroutines) {
+        // There is an outer one if a kernel made this launch.
+        let outer = RUNNING.get();
+        let result = coroutine.resume(());
+        RUNNING.set(outer);
+        match result {
+            CoroutineResult::Return(()) => {
+                coroutines.stacks.put(coroutine.into_stack());
+                self.forget_spins();
+            }
+            CoroutineResult::Yield(Suspended::Waiting) => {
+                coroutines.of_thread[self.context.thread.get() as usize] = Some(coroutine);
+                coroutines.suspended += 1;
+            }
+            CoroutineResult::Yield(Suspended::Overflowed) => {
+                std::mem::forget(coroutine);
+                self.report_overflow();
             }
         }
     }
 
     /// A coroutine's work: threads that have not started, for as long as there are any.
-    fn threads(&self, yielder: &Yielder<(), ()>) {
-        self.yielder.set(yielder);
+    fn run_unstarted(&self) {
         while let Some(thread) = self.order.get(self.started.get()) {
             self.started.set(self.started.get() + 1);
             self.context.thread.set(thread.get());
@@ -167,17 +197,28 @@ impl Block<'_> {
 
     /// Stops the running thread until the scheduler picks it again.
     fn suspend(&self) {
-        let yielder = self.yielder.get();
+        let running = RUNNING.get().expect("kernels run in coroutines");
         // SAFETY: it is the running coroutine's, and lives on that one's stack.
-        unsafe { &*yielder }.suspend(());
-        self.yielder.set(yielder);
+        unsafe { &*running.yielder }.suspend(Suspended::Waiting);
+        RUNNING.set(Some(running));
+        self.unwind_if_cancelled();
         // If it never waits again, this is what the others must hear.
         self.state.borrow_mut().status[self.context.thread.get() as usize] = Status::Returned;
     }
 
+    /// The block has made progress, so any spin starts afresh.
+    fn forget_spins(&self) {
+        self.state.borrow_mut().spins = SpinWatch::default();
+        self.context.reports_polls.set(false);
+    }
+
     /// Fails the launch, in the name of the running thread.
     fn fail(&self, site: &Location, message: String) {
-        self.grid.fail(spot(site), self.context.block.get(), self.context.thread.get(), message);
+        self.fail_at(spot(site), message);
+    }
+
+    fn fail_at(&self, spot: Spot, message: String) {
+        self.grid.fail(spot, self.context.block.get(), self.context.thread.get(), message);
     }
 
     fn report_stall(&self) {
@@ -225,12 +266,19 @@ impl State {
 
 impl Runtime for Block<'_> {
     fn meet_block(&self, meeting: Meeting, vote: bool, site: Site) -> u32 {
+        if meeting == Meeting::GridSync && !self.grid.code.cooperative {
+            self.fail(site, "this `Cooperative` comes from another launch".into());
+        }
+        if self.yield_if_unwinding() {
+            return vote.into();
+        }
         let (threads, mut state) = (self.context.block_size, self.state.borrow_mut());
         let room = state.rooms.len() - 1;
         state.rooms[room].words[0] += u32::from(vote);
         if state.completes(room, threads as usize, meeting) {
             self.races.borrow_mut().sync_block();
             if meeting == Meeting::GridSync
+                && self.grid.code.cooperative
                 && let Err(block) = self.grid.sync()
             {
                 self.fail(site, format!("block {block} returned without reaching this grid sync"));
@@ -241,6 +289,9 @@ impl Runtime for Block<'_> {
     }
 
     fn meet_warp(&self, meeting: Meeting, word: u32, site: Site) -> [u32; 32] {
+        if self.yield_if_unwinding() {
+            return [word; 32];
+        }
         let (thread, mut state) = (self.context.thread.get(), self.state.borrow_mut());
         let (room, first) = (thread as usize / 32, thread & !31);
         let lanes = first..self.context.block_size.min(first + 32);
@@ -252,18 +303,16 @@ impl Runtime for Block<'_> {
         self.meet(room, lanes, meeting, site)
     }
 
-    fn pause(&self, digest: u64, site: Site) {
-        self.context.polls.take();
+    fn pause(&self, site: Site) {
+        self.context.polls.set(0);
+        if self.yield_if_unwinding() {
+            return;
+        }
         let (thread, mut state) = (self.context.thread.get(), self.state.borrow_mut());
         state.status[thread as usize] = Status::Spinning(site);
         state.paused.push_back(thread);
-        let stuck = if std::mem::replace(&mut state.digests[thread as usize], digest) == digest {
-            let since = state.unchanged_since.get_or_insert_with(Instant::now);
-            since.elapsed() > self.grid.options.longest_wait
-        } else {
-            state.unchanged_since = None;
-            false
-        };
+        let stuck = state.spins.pause(Instant::now(), self.grid.options.longest_wait);
+        self.context.reports_polls.set(state.spins.is_watching());
         drop(state);
         if stuck {
             self.report_stall();
@@ -272,15 +321,31 @@ impl Runtime for Block<'_> {
         self.suspend();
     }
 
+    fn polled(&self, address: usize, bits: u64) {
+        self.check_headroom();
+        let spins = &mut self.state.borrow_mut().spins;
+        spins.read(address, bits);
+        self.context.reports_polls.set(spins.is_watching());
+    }
+
+    fn progressed(&self) {
+        self.check_headroom();
+        self.forget_spins();
+    }
+
     fn access(&self, offset: usize, access: Access, site: Site) {
+        self.check_headroom();
         let found = self.races.borrow_mut().access(self.context.thread.get(), offset, access, site);
-        if let Err(message) = found {
+        if let Err(message) = found
+            && !self.detect_unwinding()
+        {
             self.fail(site, message);
             self.suspend();
         }
     }
 
     fn order(&self, acquires: bool, releases: bool) {
+        self.check_headroom();
         self.races.borrow_mut().order(self.context.thread.get(), acquires, releases);
     }
 }

@@ -1,0 +1,106 @@
+//! Loading the program's kernels onto a card, each at its first launch.
+
+use super::card::Card;
+use super::function::{Function, Module};
+use crate::device::library::{self, Stored};
+use crate::device::{Code, lock};
+use crate::{Error, Result};
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock};
+use warpwise_gpu::__private::{Parameter, ParameterLayout};
+
+#[derive(Default)]
+pub(super) struct Kernels {
+    /// By symbol and by the address of the host's parameters. A macro can give one symbol to two
+    /// kernels of which the PTX has only one, and each must be checked.
+    checked: Cache<(&'static str, usize), Kernel>,
+    /// By [`Stored::group`].
+    modules: Cache<usize, Arc<Module>>,
+}
+
+pub(super) struct Kernel {
+    pub function: Function,
+    /// Whether a thread can stop early, and so leave its outputs unwritten.
+    pub can_fail: bool,
+}
+
+impl Card {
+    pub(super) fn kernel(&'static self, code: &Code) -> Result<&'static Kernel> {
+        self.kernels.checked.get_or_load((code.symbol, code.parameters.as_ptr().addr()), || {
+            let stored = find(code, self.ptx_sm)?;
+            let ptx = stored.ptx();
+            let can_fail = ptx.contains("exit;");
+            let module = self.kernels.modules.get_or_load(stored.group(), || {
+                let load = |image| Module::load(self, code.symbol, image);
+                // A driver older than the toolkit refuses the machine code, but compiles the PTX.
+                let ready = stored.machine_code(self.sm).and_then(|cubin| load(cubin).ok());
+                ready.map_or_else(|| load(ptx.into_bytes()), Ok).map(Arc::new)
+            })?;
+            Ok(Kernel { function: Function::new(module.clone(), code.symbol)?, can_fail })
+        })
+    }
+}
+
+/// The PTX that has the kernel's name and the host's parameters.
+fn find(code: &Code, sm: u32) -> Result<Stored> {
+    let mut reason = "this program has no PTX for it: build its crate with \
+                      `warpwise_build::Builder` in build.rs, with the features that the host's \
+                      dependency has, and name it in `warpwise::include_kernels!`"
+        .to_string();
+    for stored in library::find(code.symbol, sm) {
+        let Some(difference) = difference(code, stored) else { return Ok(stored) };
+        reason = format!(
+            "{difference}. Give `Builder::feature` each feature of the kernel crate that the host's \
+             dependency has, and let no parameter's type depend on another `cfg`: the PTX is built \
+             with default features and without debug assertions"
+        );
+    }
+    Err(Error::Launch { kernel: code.name, reason })
+}
+
+/// How the parameters differ between the host and the PTX, if they do.
+fn difference(code: &Code, Stored { row, .. }: Stored) -> Option<String> {
+    let compare = |(parameter, &theirs): (&Parameter, &u64)| {
+        let (ours, theirs) = (parameter.layout(parameter.type_name.get()), ParameterLayout(theirs));
+        let name = parameter.name;
+        (!ours.agrees_with(theirs))
+            .then(|| format!("`{name}` is {ours} on the host, but {theirs} in the PTX"))
+    };
+    code.parameters.iter().zip(row.layouts).find_map(compare).or_else(|| {
+        let same =
+            code.parameters.len() == row.layouts.len() && code.packet_bytes == row.packet_bytes;
+        (!same).then(|| "its parameters differ between the host and the PTX".into())
+    })
+}
+
+/// Values that are loaded once and kept for good. Loading one does not hold up users of another,
+/// and a load that fails, as for lack of memory, is tried again at the next use.
+struct Cache<K, V: 'static>(Mutex<HashMap<K, &'static Slot<V>>>);
+
+struct Slot<V> {
+    value: OnceLock<V>,
+    loading: Mutex<()>,
+}
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Cache<K, V> {
+    fn get_or_load(&self, key: K, load: impl FnOnce() -> Result<V>) -> Result<&'static V> {
+        let new =
+            || &*Box::leak(Box::new(Slot { value: OnceLock::new(), loading: Mutex::new(()) }));
+        let slot = *lock(&self.0).entry(key).or_insert_with(new);
+        if let Some(value) = slot.value.get() {
+            return Ok(value);
+        }
+        let _turn = lock(&slot.loading);
+        match slot.value.get() {
+            Some(value) => Ok(value),
+            None => load().map(|value| slot.value.get_or_init(|| value)),
+        }
+    }
+}
