@@ -7,8 +7,8 @@ cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=1
 [ $# -gt 0 ] || set -- memcheck synccheck racecheck
 
-# Wrong on purpose; failing calls to the driver on purpose; or bounded by a clock.
-skip='^misuse::|too_much_memory|a_process_may_exit'
+# Wrong on purpose; for the CPU alone; failing calls to the driver on purpose; or bounded by a clock.
+skip='^misuse::|^cpu_device::|too_much_memory|a_process_may_exit'
 # Billions of elements, or 100,000 launches.
 skip+='|beyond_32_bits|more_elements_than_one_launch|memory_stays_flat'
 # racecheck knows barriers, but not that a release and an acquire order memory. It also stops
@@ -18,7 +18,7 @@ skip_racecheck='a_spin_on_another_thread|threads_that_share_a_device'
 # one TOOL TEST
 # shellcheck disable=SC2329 # xargs calls it.
 one() {
-    local output command=(tests/suite --exact "$2")
+    local output command=(tests/suite --include-ignored --exact "$2")
     [ "$2" != check ] || command=(./warpwise check --device gpu)
     if output=$(timeout "${SECONDS_EACH:-300}" compute-sanitizer --tool "$1" --error-exitcode 9 \
         --require-cuda-init no --print-limit 2 "${command[@]}" 2>&1) && [[ $output != *Warning:* ]]; then

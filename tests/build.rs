@@ -3,6 +3,13 @@
 use warpwise_build::{Builder, Error};
 
 fn main() -> Result<(), Error> {
+    // Without `has_gpu`, the tests that need a GPU are ignored. A bundle runs them all the same.
+    println!("cargo::rustc-check-cfg=cfg(has_gpu)");
+    println!("cargo::rerun-if-env-changed=WARPWISE_REQUIRE_GPU");
+    let is_required = std::env::var("WARPWISE_REQUIRE_GPU").is_ok_and(|value| value == "1");
+    if is_required || cfg!(feature = "cuda") && std::path::Path::new("/dev/nvidiactl").exists() {
+        println!("cargo::rustc-cfg=has_gpu");
+    }
     Builder::new("kernels").build()?;
     // These are wrong on purpose, and only checked mode keeps them from hanging a GPU.
     Builder::new("misuse").checked(true).build()

@@ -64,3 +64,19 @@ fn barriers_are_not_aligned_and_checks_cost_nothing_when_off() {
         }
     }
 }
+
+#[test]
+fn integers_are_counted_and_added_without_doubles() {
+    use warpwise::gpu::kernels::{reduce, scatter};
+    macro_rules! check {
+        ($($t:ty)*) => {$(
+            assert!(!shipped::<($t,), _>(scatter::histogram, 70).contains(".f64"));
+            assert!(!shipped::<($t,), _>(reduce::sum::along, 70).contains(".f64"));
+            // A mean converts and divides once for each result.
+            assert!(!shipped::<($t,), _>(reduce::mean::along, 70).contains("add.rn.f64"));
+        )*};
+    }
+    check!(u8 i16 i32 u32 i64 u64);
+    assert!(shipped::<(f32,), _>(reduce::mean::along, 70).contains("add.rn.f64"));
+    assert!(!shipped::<(f32,), _>(reduce::scaled_mean::along, 70).contains("cvt.f64.f32"));
+}

@@ -41,8 +41,9 @@ fn padding_lanes_do_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn indices_beyond_32_bits_are_right() -> warpwise::Result<()> {
-    let Some(device) = gpu() else { return Ok(()) };
+    let device = gpu().expect("this test needs a GPU");
     for columns in [32_769, 65_552] {
         let count = |len: usize| device.arange(0, len, 1)?.cast::<u8>();
         let sum = (&count(65_536)?.into_shape([65_536, 1])? + &count(columns)?)?;

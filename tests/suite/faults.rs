@@ -76,27 +76,28 @@ fn a_failed_output_is_never_handed_out() {
 }
 
 #[test]
-fn a_failure_comes_by_the_next_read_even_after_many_launches() {
+fn a_failure_is_reported_once_even_after_many_launches() {
     on_each_device(|device| {
         let (x, mut bad) = (device.full(1.0, [4])?, device.zeros([4])?);
-        let read =
-            spoil(&mut bad).and_then(|()| (0..3000).try_for_each(|_| double.map(&x).map(drop)));
-        assert_error(read.and_then(|()| x.to_vec()), &["`look_up`"]);
+        let launched = spoil(&mut bad);
+        (0..3000).try_for_each(|_| double.map(&x).map(drop))?;
+        // The CPU device reports it at the launch, and a GPU at the next read.
+        assert_eq!(launched.is_ok(), device.is_gpu());
+        assert_error(launched.and_then(|()| x.to_vec()), &["`look_up`"]);
         assert_eq!(x.to_vec()?, [1.0; 4]);
-        assert!(bad.to_vec().is_err());
+        assert!(matches!(bad.to_vec(), Err(Error::Poisoned(_))));
         Ok(())
     });
 }
 
 #[test]
-fn poison_follows_a_chain_longer_than_the_queue() {
-    on_each_device(|device| {
-        let mut x = device.zeros([4])?;
-        let chain = spoil(&mut x).and_then(|()| (0..3000).try_fold(x, |x, _| double.map(&x)));
-        _ = device.synchronize();
-        assert_error(chain.and_then(|last| last.to_vec()), &["`look_up`"]);
-        Ok(())
-    });
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
+fn poison_follows_a_chain_longer_than_the_queue() -> Result<()> {
+    let mut x = gpu().expect("this test needs a GPU").zeros([4])?;
+    spoil(&mut x)?;
+    let chain = (0..3000).try_fold(x, |x, _| double.map(&x));
+    assert_error(chain.and_then(|last| last.to_vec()), &["`look_up`"]);
+    Ok(())
 }
 
 #[test]

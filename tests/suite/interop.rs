@@ -8,8 +8,9 @@ use warpwise::cust::memory::{CopyDestination, DeviceBuffer, DevicePointer, Devic
 use warpwise::prelude::*;
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn a_cust_buffer_is_read_and_written_in_place() -> Result<(), Box<dyn Error>> {
-    let Some(device) = gpu() else { return Ok(()) };
+    let device = gpu().expect("this test needs a GPU");
     let mut buffer = DeviceBuffer::from_slice(&[1.0_f32, 2.0, 3.0, 4.0])?;
     double.update(&mut device.borrow_mut(&mut buffer, [2, 2])?.slice(s![.., 1])?, ())?;
     assert_eq!(buffer.as_host_vec()?, [1.0, 4.0, 3.0, 8.0]);
@@ -19,8 +20,9 @@ fn a_cust_buffer_is_read_and_written_in_place() -> Result<(), Box<dyn Error>> {
 }
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn raw_pointers_go_both_ways() -> Result<(), Box<dyn Error>> {
-    let Some(device) = gpu() else { return Ok(()) };
+    let device = gpu().expect("this test needs a GPU");
     let mut x = device.arange(0_u32, 4, 1)?;
     let pointer = x.view_mut().slice(s![1..])?.device_ptr_mut()?;
     device.stream()?.synchronize()?;
@@ -40,4 +42,14 @@ fn raw_pointers_go_both_ways() -> Result<(), Box<dyn Error>> {
 fn the_cpu_device_has_no_stream_and_a_missing_gpu_says_so() {
     assert_error(Device::cpu().stream(), &["needs a GPU"]);
     assert_error(Device::gpu(99), &["no GPU"]);
+}
+
+#[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
+fn a_failure_in_borrowed_memory_comes_from_its_launch() -> Result<(), Box<dyn Error>> {
+    let device = gpu().expect("this test needs a GPU");
+    let mut buffer = DeviceBuffer::from_slice(&[6_i32, 8])?;
+    let launched = warpwise::ops::div.update(&mut device.borrow_mut(&mut buffer, [2])?, (0,));
+    assert_error(launched, &["`div`", "divide by zero"]);
+    Ok(device.synchronize()?)
 }

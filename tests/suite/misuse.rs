@@ -76,6 +76,7 @@ mod kernels {
         block_skips_grid_sync: "block 1 returned without reaching this grid sync", "more than a second";
         waits_for_nobody: "spin on an unchanging atomic", "more than a second";
         spins_for_nobody: "on an unchanging atomic", "more than a second";
+        spins_on_three: "on an unchanging atomic", "more than a second";
         shuffles_from_a_missing_lane: "no lane 32 in a warp of 32", "no lane 32 in a warp of 32";
         reads_unwritten: "reads shared memory that nothing has written";
         adds_to_unwritten: "reads shared memory that nothing has written";

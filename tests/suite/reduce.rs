@@ -155,3 +155,59 @@ fn the_last_block_gathers_any_number_of_partials() {
         Ok(())
     });
 }
+
+#[test]
+fn empty_views_reduce_however_they_are_strided() {
+    on_each_device(|device| {
+        let (empty, full) = (device.zeros::<f32>([0, 4])?, device.full(1.0_f32, [3, 4, 8])?);
+        assert_eq!(empty.slice(s![.., ..;-1])?.sum(0)?.to_vec()?, [0.0; 4]);
+        for order in [[0, 1, 2], [2, 1, 0], [1, 0, 2], [1, 2, 0]] {
+            let view = full.slice(s![..0, ..;-1, ..;-2])?.permute(order)?;
+            let axis = order.iter().position(|axis| *axis == 0);
+            assert_eq!(view.product(axis)?.to_vec()?, [1.0; 16]);
+            assert_eq!(view.sum(None)?.item()?, 0.0);
+            assert!(view.mean(axis)?.to_vec()?.iter().all(|mean| mean.is_nan()));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_mean_of_integers_is_exact_before_it_is_rounded() {
+    on_each_device(|device| {
+        assert_eq!(device.array(&[i64::MAX, 1 - i64::MAX, 5], [3])?.mean(None)?.item()?, 2.0);
+        assert_eq!(device.full(u64::MAX, [4096])?.mean(None)?.item()?, u64::MAX as f64);
+        assert_eq!(device.full(i64::MIN, [4096, 4])?.mean(0)?.to_vec()?, [i64::MIN as f64; 4]);
+        assert_eq!(device.array(&[i32::MIN, -2], [2])?.mean(None)?.item()?, -1_073_741_825.0);
+        assert_eq!(device.array(&[-128_i8, 1], [2])?.mean(None)?.item()?, -63.5);
+        assert_eq!(device.array(&[true, false], [2])?.mean(None)?.item()?, 0.5);
+        assert!(device.zeros::<i32>([0])?.mean(None)?.item()?.is_nan());
+        Ok(())
+    });
+}
+
+fn both_ways_to_widen_agree<T: Number>(device: &Device) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(5);
+    // Each row has exponents near one another, from the subnormals up.
+    let mut draw = |i: u32| f32::from_bits(random.u32(..) & 0x81ff_ffff | (i / 64) << 25);
+    let mut values: Vec<_> = (0..64 * 64).map(&mut draw).collect();
+    (values[70], values[200], values[201]) = (f32::INFINITY, f32::NEG_INFINITY, f32::NAN);
+    let x = device.array(&values, [64, 64])?.cast::<T>()?;
+    let results = |widen_with_integers| -> Result<_> {
+        device.set_tuning(warpwise::__private::Tuning { widen_with_integers, ..device.tuning() });
+        let some = x.slice(s![24..36])?;
+        let sums = [x.sum(1)?.to_vec()?, some.sum(0)?.to_vec()?, some.sum(None)?.to_vec()?];
+        Ok(format!("{sums:?} {:?}", x.mean(1)?.to_vec()?))
+    };
+    assert_eq!(results(true)?, results(false)?);
+    Ok(())
+}
+
+#[test]
+fn a_card_with_slow_doubles_gets_the_same_bits() {
+    on_each_device(|device| {
+        both_ways_to_widen_agree::<f32>(device)?;
+        both_ways_to_widen_agree::<f16>(device)?;
+        both_ways_to_widen_agree::<bf16>(device)
+    });
+}

@@ -2,6 +2,7 @@
 
 use proptest::test_runner::{Config, RngSeed};
 use std::io::Write;
+use std::process::{Command, Output};
 use std::sync::Once;
 use warpwise::{CpuOptions, Device, Error, Fault, Result};
 
@@ -14,9 +15,43 @@ pub fn gpu() -> Option<Device> {
     let required = std::env::var("WARPWISE_REQUIRE_GPU").is_ok_and(|value| value == "1");
     assert!(!required && matches!(error, Error::NoGpu(_)), "the GPU tests cannot run: {error}");
     static NOTICE: Once = Once::new();
-    // The test harness would hide `eprintln!`.
-    NOTICE.call_once(|| _ = writeln!(std::io::stderr(), "note: testing on the CPU only: {error}"));
+    NOTICE.call_once(|| note_skipped(&format!("the GPU half of each test: {error}")));
     None
+}
+
+/// Says what a test could not do on this machine. The harness would hide `eprintln!`.
+pub fn note_skipped(what: &str) {
+    _ = writeln!(std::io::stderr(), "skipped {what}");
+}
+
+/// Runs the calling test again in a process of its own, after the shell command `setup`. There it
+/// calls `test`.
+pub fn in_own_process(setup: &str, test: impl FnOnce() -> Result<()>) {
+    if let Some(output) = own_process(setup, test) {
+        let text =
+            [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).to_string());
+        assert!(
+            output.status.success() && text[0].contains("1 passed"),
+            "{}: {}",
+            output.status,
+            text.concat()
+        );
+    }
+}
+
+/// As [`in_own_process`], for a test that may end its process. The child gets `None`.
+pub fn own_process(setup: &str, test: impl FnOnce() -> Result<()>) -> Option<Output> {
+    const MARK: &str = "WARPWISE_TEST_CHILD";
+    if std::env::var_os(MARK).is_some() {
+        test().unwrap();
+        return None;
+    }
+    let mut child = Command::new("sh");
+    child
+        .args(["-c", &format!("{setup}\nexec \"$@\""), "sh"])
+        .arg(std::env::current_exe().unwrap());
+    child.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    Some(child.env(MARK, "1").output().unwrap())
 }
 
 /// The CPU device, with its checks on in any build.

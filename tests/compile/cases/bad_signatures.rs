@@ -20,4 +20,9 @@ fn unlisted<T: Float>(x: T) -> T {
 #[kernel]
 fn keeps(x: &'static [f32]) {}
 
+#[broadcast]
+unsafe fn trusts(x: f32) -> f32 {
+    x
+}
+
 fn main() {}

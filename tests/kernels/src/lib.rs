@@ -7,6 +7,7 @@ pub mod atomics;
 pub mod barriers;
 pub mod broadcasts;
 pub mod faults;
+pub mod safety;
 
 use warpwise_gpu::bytemuck::{Pod, Zeroable};
 

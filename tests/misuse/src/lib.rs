@@ -95,6 +95,14 @@ pub fn spins_for_nobody(flag: &[SharedAtomic<u32>; 1]) {
     while flag[0].load() == 0 {} // <- spins_for_nobody
 }
 
+/// The loop has a bound, of many seconds, so that a GPU is not lost if the spin goes unnoticed.
+#[kernel]
+pub fn spins_on_three(flags: &[SharedAtomic<u32>; 3]) {
+    flags.iter().for_each(|flag| flag.store(0));
+    let is_set = |_| flags[0].load() + flags[1].load() + flags[2].load() != 0; // <- spins_on_three
+    (0..50_000_000_u32).any(is_set);
+}
+
 #[kernel]
 pub fn shuffles_from_a_missing_lane(thread: Thread) {
     thread.warp().shuffle(1, 32); // <- shuffles_from_a_missing_lane

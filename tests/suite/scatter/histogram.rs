@@ -102,6 +102,52 @@ fn check<T: Number>(devices: &Devices, seed: u64, count: usize, most_bins: usize
     Ok(())
 }
 
+/// Ranges of every size that reach, and pass, the ends of the type. Samples lie around the edges.
+fn check_wide_integers<T: Number>(device: &warpwise::Device, seed: u64) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let top = 8 * size_of::<T>() as i32 + 1;
+    let mut magnitude = || (random.f64() * 2.0 - 0.7) * 2_f64.powi(random.i32(-2..=top));
+    let (low, span) = (magnitude(), magnitude().abs());
+    let number = 1 << random.usize(..11);
+    let mut edges: Vec<_> = (0..=number).map(|k| low + span * k as f64 / number as f64).collect();
+    match random.u32(..8) {
+        0 => edges[0] = f64::NEG_INFINITY,
+        1 => edges[number] = f64::INFINITY,
+        2 | 3 => edges.iter_mut().for_each(|edge| *edge = edge.round()),
+        _ => {}
+    }
+    let mut samples = vec![T::LOWEST, T::HIGHEST];
+    for _ in 0..500 {
+        let (edge, reach) = (edges[random.usize(..=number)], 1 << random.u32(..top as u32));
+        let nearest = if edge.is_finite() { edge as i128 } else { 0 };
+        // Just there, an integer rounds to the edge or to the float beside it.
+        let tie = (nearest - (nearest as f64).next_down() as i128) / 2 * random.i128(-1..=1);
+        let offset =
+            if random.bool() { tie + random.i128(-1..=1) } else { random.i128(-reach..reach) };
+        samples.push(warpwise::Scalar::cast((nearest + offset) as u64));
+    }
+    let mut counts = vec![0; number];
+    for x in cast::<_, f64>(&samples).into_iter().filter(|x| (edges[0]..=edges[number]).contains(x))
+    {
+        counts[edges[..number].partition_point(|edge| *edge <= x) - 1] += 1;
+    }
+    let got = device.array(&samples, [samples.len()])?.histogram(&Bins::from_edges(edges)?)?;
+    assert_eq!(got.to_vec()?, counts, "seed {seed}");
+    Ok(())
+}
+
+#[test]
+fn wide_integers_fall_where_they_would_as_doubles() {
+    on_each_device(|device| {
+        (0..300).try_for_each(|seed| {
+            check_wide_integers::<i32>(device, seed)?;
+            check_wide_integers::<u32>(device, seed)?;
+            check_wide_integers::<i64>(device, seed)?;
+            check_wide_integers::<u64>(device, seed)
+        })
+    });
+}
+
 macro_rules! types {
     ($($name:ident: $t:ty, $most_bins:literal, $cases:literal;)*) => {$(
         #[test]
@@ -120,5 +166,6 @@ types! {
     of_f16: f16, 100, 6;
     of_bf16: bf16, 20, 6;
     of_u8: u8, 300, 6;
+    of_i32: i32, 300, 6;
     of_i64: i64, 300, 6;
 }

@@ -1,7 +1,7 @@
 //! Every strategy against an exact reference.
 
 use super::{Devices, cast, draw_indices};
-use crate::support::{gpu, seeded};
+use crate::support::{gpu, note_skipped, seeded};
 use proptest::prelude::*;
 use warpwise::scatter::{Index, Op, Value};
 use warpwise::{Error, Result, bf16, f16};
@@ -98,8 +98,9 @@ fn bincount_counts() {
 }
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn a_gpu_crosses_its_own_thresholds() -> Result<()> {
-    let Some(device) = gpu() else { return Ok(()) };
+    let device = gpu().expect("this test needs a GPU");
     let (tuning, mut random) = (device.tuning().scatter, fastrand::Rng::with_seed(1));
     let (table, window) = (tuning.table_bytes / 4, tuning.window_bytes / 4);
     let count = tuning.split_from.max(window) + 77;
@@ -121,13 +122,17 @@ fn a_gpu_crosses_its_own_thresholds() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn a_gpu_reaches_cells_beyond_32_bits() -> Result<()> {
-    let Some(device) = gpu() else { return Ok(()) };
+    let device = gpu().expect("this test needs a GPU");
     let (size, places) = ((1 << 32) + 8, [3, (1 << 31) + 3, (1 << 32) + 3]);
     let (indices, values) = (device.array(&places, [3])?, [1.0, 2.0, 3.0].map(f16::from_f32));
     let values = device.array(&values, [3])?;
     let target = match values.scatter(&indices, size, Op::Max) {
-        Err(Error::OutOfMemory { .. }) => return Ok(()),
+        Err(error @ Error::OutOfMemory { .. }) => {
+            note_skipped(&format!("cells beyond 32 bits: {error}"));
+            return Ok(());
+        }
         other => other?,
     };
     assert_eq!(target.gather::<usize>(&indices)?.to_vec()?, values.to_vec()?);

@@ -1,0 +1,38 @@
+//! What safe code is promised, on each device. `driver` tests the host's half with no GPU.
+
+use crate::support::*;
+use test_kernels::safety::*;
+use warpwise::prelude::*;
+
+#[test]
+fn an_unsafe_kernel_has_an_unsafe_launch() {
+    on_each_device(|device| {
+        let mut out = device.zeros::<f32>([6])?;
+        // SAFETY: there are six threads.
+        unsafe { numbers_unchecked.launch(Grid::blocks(2, 3), &mut out) }?;
+        assert_eq!(out.to_vec()?, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn kernels_share_a_mutable_static() {
+    on_each_device(|device| {
+        let mut count = device.zeros([1])?;
+        takes_a_ticket.launch_on(device, Grid::blocks(3, 50), ())?;
+        counts_tickets.launch(Grid::blocks(1, 1), &mut count)?;
+        assert_eq!(count.item()?, 150);
+        Ok(())
+    });
+}
+
+#[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
+fn a_type_that_differs_in_the_ptx_is_refused() -> warpwise::Result<()> {
+    let device = gpu().expect("this test needs a GPU");
+    let mut x = device.zeros([4])?;
+    assert_error(sets_reals.launch(Grid::blocks(1, 4), &mut x), &["`sets_reals`", "f64", "f32"]);
+    assert_eq!(x.to_vec()?, [0.0; 4]);
+    assert_eq!(copies_vectors.map(&device.array(&[[1.0, 2.0]], [])?)?.item()?, [1.0, 2.0]);
+    Ok(())
+}
