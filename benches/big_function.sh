@@ -31,5 +31,5 @@ for terms in "$@"; do
     } >kernels/src/lib.rs
     timed "$terms statements, build" "${build[@]}" || continue
     ptx=$(find "$CARGO_TARGET_DIR/release/build" -name my-kernels.sm_90.ptx -newer kernels/src/lib.rs)
-    timed "$terms statements, ptxas" "$CUDA_PATH/bin/ptxas" -arch=sm_90 -o /dev/null "$ptx" || continue
+    timed "$terms statements, ptxas" env PATH="$CUDA_PATH/bin:$PATH" ptxas -arch=sm_90 -o /dev/null "$ptx" || continue
 done

@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Sourced by ./dev and .ci/run, in the repository's root. `find_toolchain` exports what a build with
-# the `cuda` feature needs, installing what the machine lacks into .toolchain/, or fails.
+# Sourced by ./dev and the CI scripts, in the repository's root. `find_toolchain` exports what a build
+# with the `cuda` feature needs, installing what the machine lacks into .toolchain/, or fails.
 
 toolchain=$PWD/.toolchain
+# The folder that stands for `/`. The tests of this script point it at mock layouts.
+system=
 
 # conda_install NAME PACKAGE...: puts the packages into .toolchain/NAME, without their dependencies.
 conda_install() {
@@ -37,25 +39,85 @@ find_rust_src() {
     export WARPWISE_RUST_SRC=$toolchain/rust-src-$version/$library
 }
 
+# Switches to the Rust after the pinned one, with its `rust-src` and its library for Windows.
+use_next_rust() {
+    local version=1.96
+    conda_install "next-rust-$version" "rust=$version" "rust-src=$version" \
+        "rust-std-$(rustc --print host-tuple)=$version" "rust-std-x86_64-pc-windows-msvc=$version" || return
+    export PATH=$toolchain/next-rust-$version/bin:$PATH
+    unset WARPWISE_RUST_SRC
+    rustc --version | grep "^rustc $version"
+}
+
 find_cuda() {
-    local root
-    for root in "${CUDA_PATH:-}" "${CUDA_HOME:-}" "${CUDA_ROOT:-}" /usr/local/cuda /opt/cuda; do
+    local root platform
+    # Debian's and Ubuntu's packages use the last of these.
+    for root in "${CUDA_PATH:-}" "${CUDA_HOME:-}" "${CUDA_ROOT:-}" "$system"/{usr/local,opt,usr/lib}/cuda; do
         if [ -f "$root/nvvm/libdevice/libdevice.10.bc" ]; then
             export CUDA_PATH=$root
             return
         fi
     done
-    conda_install cuda cuda-driver-dev_linux-64=13.0 cuda-nvcc-tools=13.0 cuda-nvvm-impl=13.0 \
+    case $(uname -sm) in
+    "Linux x86_64") platform=linux-64 ;;
+    "Linux aarch64") platform=linux-aarch64 ;;
+    *)
+        echo "No CUDA toolkit can be fetched for $(uname -sm)." >&2
+        return 1
+        ;;
+    esac
+    conda_install cuda "cuda-driver-dev_$platform=13.0" cuda-nvcc-tools=13.0 cuda-nvvm-impl=13.0 \
         cuda-nvvm-tools=13.0 cuda-nvdisasm=13.0 || return
     export CUDA_PATH=$toolchain/cuda
+}
+
+# Prints the path of the `ptxas` that the builder takes: the toolkit's, or else the one on PATH.
+find_ptxas() {
+    PATH=$CUDA_PATH/bin:$PATH command -v ptxas && return
+    echo "There is no ptxas in $CUDA_PATH/bin or on PATH." >&2
+    return 1
+}
+
+# Switches to the `ptxas` and libdevice of the oldest supported toolkit, from NVIDIA's wheel on PyPI.
+# The wheel has no driver stub, so call `find_toolchain` first.
+use_oldest_cuda() {
+    local prefix=$toolchain/cuda-11.8
+    if [ ! -e "$prefix/.complete" ]; then
+        echo "installing nvidia-cuda-nvcc-cu11 from PyPI into ${prefix#"$PWD"/}" >&2
+        rm -rf "$prefix"
+        python3 -m venv "$prefix/installer" || return
+        "$prefix/installer/bin/pip" install --quiet --disable-pip-version-check --target "$prefix/wheel" \
+            nvidia-cuda-nvcc-cu11==11.8.89 >&2 || return
+        touch "$prefix/.complete"
+    fi
+    export CUDA_PATH=$prefix/wheel/nvidia/cuda_nvcc
+    "$CUDA_PATH/bin/ptxas" --version | grep 'release 11\.8'
+}
+
+# Prints the path of the stub of the driver's library for this processor.
+find_stub() {
+    local machine folder folders
+    machine=$(uname -m)
+    folders=("$CUDA_PATH/lib64" "$CUDA_PATH/targets/$machine-linux/lib")
+    # NVIDIA's name for Arm servers.
+    [ "$machine" != aarch64 ] || folders+=("$CUDA_PATH/targets/sbsa-linux/lib")
+    # Debian's and Ubuntu's libraries are in the multiarch folder, and their `lib64` is empty.
+    folders+=("$system/usr/lib/$machine-linux-gnu")
+    for folder in "${folders[@]}"; do
+        if [ -f "$folder/stubs/libcuda.so" ]; then
+            realpath "$folder/stubs/libcuda.so"
+            return
+        fi
+    done
+    echo "There is no stubs/libcuda.so in any of: ${folders[*]}" >&2
+    return 1
 }
 
 # `cust` links with lib64/libcuda.so, and a program starts only if some libcuda.so.1 is there.
 # Without a driver the toolkit's stub serves, and reports that there is no GPU.
 link_driver() {
     local stub link=$toolchain/link
-    stub=$(find -L "$CUDA_PATH"/{lib64,targets/*/lib}/stubs -name libcuda.so 2>/dev/null | head -n 1)
-    [ -n "$stub" ] || return
+    stub=$(find_stub) || return
     mkdir -p "$link/lib64" "$link/stub"
     [ "$link/lib64/libcuda.so" -ef "$stub" ] || ln -sf "$stub" "$link/lib64/libcuda.so"
     [ "$link/stub/libcuda.so.1" -ef "$stub" ] || ln -sf "$stub" "$link/stub/libcuda.so.1"
