@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
 # Uses Warpwise as someone else would: the template and `cargo install`, from a git URL and from
 # packaged crates, with and without `cuda`. The packaged half is built with the next Rust, from
-# conda-forge. It takes the committed sources.
+# conda-forge, and the oldest supported CUDA toolkit. It takes the committed sources.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-checkout=$PWD next_rust=1.96
+checkout=$PWD
 # shellcheck source=scripts/toolchain.sh
 . scripts/toolchain.sh
 find_toolchain
-conda_install "rust-$next_rust" "rust=$next_rust" "rust-src=$next_rust" \
-    "rust-std-$(rustc --print host-tuple)=$next_rust"
-scratch="$(mktemp -d)/with spaces"
+# Install these now, so that a failure comes before the long builds.
+(use_next_rust && use_oldest_cuda)
+scratch="$(mktemp -d)/with spaces, and a comma"
 trap 'rm -rf "$(dirname "$scratch")"' EXIT
 mkdir "$scratch"
 git clone --quiet --no-hardlinks "$checkout" "$scratch/repo"
@@ -91,9 +91,8 @@ export CARGO_HOME="$scratch/home" CARGO_NET_OFFLINE=true
 mkdir "$CARGO_HOME"
 printf '[source.crates-io]\nreplace-with = "packaged"\n[source.packaged]\ndirectory = "%s"\n' \
     "$scratch/registry" >"$CARGO_HOME/config.toml"
-export PATH=$toolchain/rust-$next_rust/bin:$PATH
-unset WARPWISE_RUST_SRC
-rustc --version | grep "^rustc $next_rust"
+use_next_rust
+use_oldest_cuda
 try from-crates 'version = "0.1"' warpwise
 [ -z "$(find "$scratch/registry" -type f -newer "$scratch/before")" ]
 echo "-- the template and the installed command work from both"
