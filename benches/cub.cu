@@ -7,8 +7,9 @@ constexpr int THREADS = 256;
 
 // `BlockReduce` gives its result to thread 0 alone. With EVERYONE, the others get it too, as they
 // do from Warpwise's `reduce`.
-template <bool EVERYONE> __global__ void block_sums(unsigned rounds, const float *x, float *out) {
-    using Reduce = cub::BlockReduce<float, THREADS>;
+template <cub::BlockReduceAlgorithm HOW, bool EVERYONE>
+__global__ void block_sums(unsigned rounds, const float *x, float *out) {
+    using Reduce = cub::BlockReduce<float, THREADS, HOW>;
     __shared__ typename Reduce::TempStorage storage;
     __shared__ float result;
     size_t index = size_t(blockIdx.x) * THREADS + threadIdx.x;
@@ -53,8 +54,14 @@ int main() {
             row(name + " 2^20 x64", peer, repeated);
         }
     };
-    blocks({"block reduce"}, "cub", block_sums<true>);
-    blocks({"block reduce_to_first"}, "cub", block_sums<false>);
+    constexpr auto DEFAULT = cub::BLOCK_REDUCE_WARP_REDUCTIONS, RAKING = cub::BLOCK_REDUCE_RAKING,
+                   COMMUTATIVE = cub::BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY;
+    blocks({"block reduce"}, "cub", block_sums<DEFAULT, true>);
+    blocks({"block reduce"}, "cub_raking", block_sums<RAKING, true>);
+    blocks({"block reduce"}, "cub_raking_commutative", block_sums<COMMUTATIVE, true>);
+    blocks({"block reduce_to_first"}, "cub", block_sums<DEFAULT, false>);
+    blocks({"block reduce_to_first"}, "cub_raking", block_sums<RAKING, false>);
+    blocks({"block reduce_to_first"}, "cub_raking_commutative", block_sums<COMMUTATIVE, false>);
     blocks({"block scan", "block scan, indexed"}, "cub_raking", block_scans<cub::BLOCK_SCAN_RAKING>);
     blocks({"block scan", "block scan, indexed"}, "cub_warp_scans", block_scans<cub::BLOCK_SCAN_WARP_SCANS>);
 

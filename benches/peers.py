@@ -2,6 +2,7 @@
 """Time PyTorch, CuPy and JAX on the workloads of `warpwise bench`. Needs a GPU.
 
     peers.py [elementwise] [awkward] [reduce] [scatter]    steady-state times
+    peers.py eager                                         first result, with nothing compiled
     peers.py big cupy|jax TERMS                            first result, then steady state
 
 Prints `workload<TAB>peer<TAB>milliseconds`. A time is the median of 7 batches of back-to-back
@@ -28,7 +29,10 @@ import jax
 import jax.numpy as jnp
 import torch
 
+from big_expression import lines
+
 SIDE = 1 << 14
+BIG_INPUTS = [f"x{i}" for i in range(8)]
 Call = Callable[[], Any]
 
 
@@ -151,6 +155,9 @@ def reduce() -> None:
 
 
 def indices(pattern: str, count: int, bins: int) -> Any:
+    if pattern == "scrambled":  # skewed, with the busy cells far apart
+        cells = torch.randperm(bins, device="cuda", dtype=torch.int32)
+        return cells[indices("skewed", count, bins).long()]
     if pattern == "skewed":  # log-uniform: about Zipf with exponent 1
         exponents = torch.rand(count, device="cuda", dtype=torch.float64)
         return (((bins + 1) ** exponents).int() - 1).clamp(0, bins - 1)
@@ -162,7 +169,8 @@ def scatter() -> None:
     count = 1 << 26
     tv, cv, jv = rand(count)
     cases = [("uniform", 1 << bits) for bits in (0, 8, 12, 16, 20, 24)]
-    for pattern, bins in [*cases, ("sorted", 1 << 20), ("skewed", 1 << 20)]:
+    cases += [(pattern, 1 << 20) for pattern in ("sorted", "skewed", "scrambled")]
+    for pattern, bins in cases:
         (ti, ci, ji), (to, co, jo) = share(indices(pattern, count, bins)), rand(bins)
         name, index_add = f"scatter_add 2^26 {pattern} {bins}", partial(to.index_add_, 0, ti, tv)
         report(
@@ -178,20 +186,36 @@ def scatter() -> None:
             torch.use_deterministic_algorithms(False)
 
 
-def big(peer: str, count: int) -> None:
-    from big_expression import lines
+def big_function(module: Any, terms: list[str]) -> Any:
+    """The sum of `terms` as a Python function, with the maths functions of `module`."""
+    scope = {name: getattr(module, name) for name in ("sin", "cos", "exp", "sqrt")}
+    body = "".join(f" s = s + {term}\n" for term in terms)
+    exec(f"def f({', '.join(BIG_INPUTS)}):\n s = 0\n{body} return s", scope)
+    return scope["f"]
 
-    names = [f"x{i}" for i in range(8)]
-    _, cs, js = zip(*(rand(1000, 1000) for _ in names), strict=True)
+
+def eager() -> None:
+    """From a big formula's text to its result, with a launch for each operation."""
+
+    def evaluate(module: Any, terms: list[str], inputs: Any) -> Any:
+        return big_function(module, terms)(*inputs)
+
+    ts, cs, _ = zip(*(rand(1000, 1000) for _ in BIG_INPUTS), strict=True)
+    for count in (1000, 10000):
+        for peer, module, inputs in (("torch_eager", torch, ts), ("cupy_eager", cp, cs)):
+            call = partial(evaluate, module, lines(count), inputs)
+            once(call)  # This loads the library's own kernels, which no formula changes.
+            print(f"big {count} first result\t{peer}\t{once(call):.1f}", flush=True)
+
+
+def big(peer: str, count: int) -> None:
+    _, cs, js = zip(*(rand(1000, 1000) for _ in BIG_INPUTS), strict=True)
     if peer == "cupy":
         steps = (re.sub(r"(\d\.\d+(e-\d+)?|\de-\d+)", r"\1f", line) for line in lines(count))
         body = "float s = 0;" + "".join(f"s += {step};\n" for step in steps) + "z = s;"
-        call = partial(kernel(names, body), *cs)
+        call = partial(kernel(BIG_INPUTS, body), *cs)
     else:
-        scope = {name: getattr(jnp, name) for name in ("sin", "cos", "exp", "sqrt")}
-        body = "".join(f" s = s + {line}\n" for line in lines(count))
-        exec(f"def f({', '.join(names)}):\n s = 0\n{body} return s", scope)
-        call = partial(jax.jit(scope["f"]), *js)
+        call = partial(jax.jit(big_function(jnp, lines(count))), *js)
     print(f"big {count} first result\t{peer}\t{once(call):.0f}", flush=True)
     report(f"big {count} 1000^2", **{peer: call})
 
@@ -200,6 +224,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["big"]:
         big(sys.argv[2], int(sys.argv[3]))
     else:
-        groups = {group.__name__: group for group in (elementwise, awkward, reduce, scatter)}
+        groups = {group.__name__: group for group in (elementwise, awkward, reduce, scatter, eager)}
         for chosen in sys.argv[1:] or groups:
             groups[chosen]()

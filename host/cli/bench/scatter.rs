@@ -29,7 +29,7 @@ const CASES: [(&str, u32, bool, usize); 14] = [
     ("cyclic", pattern::CYCLIC, false, 1 << 26),
 ];
 /// The cases that the peers run too.
-const SHARED_CASES: usize = 8;
+const SHARED_CASES: usize = 9;
 
 pub fn run(bench: &Bench) -> Result<()> {
     for (number, (name, pattern, sorted, cells)) in CASES.into_iter().enumerate() {
