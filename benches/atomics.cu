@@ -30,17 +30,26 @@ template <class T, class Op> __global__ void apply(unsigned rounds, unsigned mas
     }
 }
 
+// The bytes from one place to the next. A few cells take as long as the busiest slice of the L2
+// cache does, and their address decides how they fall over the slices. So a row is the mean over
+// several places, the same ones as in `host/cli/bench/atomics.rs`.
+constexpr size_t PLACE_STEP = 4096 + 256;
+
 template <class T, class Op> void rows(const std::string &name, const char *peer) {
     struct {
         const char *name;
-        unsigned threads, cells;
-    } loads[] = {{" spread", 1 << 22, 1 << 22}, {" contended", 1 << 15, 256}};
+        unsigned threads, cells, places;
+    } loads[] = {{" spread", 1 << 22, 1 << 22, 1}, {" contended", 1 << 15, 256, 16}};
     for (auto load : loads) {
-        T *cells = allocate<T>(load.cells);
-        report("atomic " + name + load.name, peer, [&] {
-            check(cudaMemsetAsync(cells, 0, load.cells * sizeof(T)));
-            apply<T, Op><<<load.threads / 256, 256>>>(16, load.cells - 1, cells);
+        size_t stride = std::max<size_t>(PLACE_STEP / sizeof(T), load.cells);
+        T *cells = allocate<T>(load.places * stride);
+        double all_places = median([&] {
+            check(cudaMemsetAsync(cells, 0, load.places * stride * sizeof(T)));
+            for (unsigned place = 0; place < load.places; place++) {
+                apply<T, Op><<<load.threads / 256, 256>>>(16, load.cells - 1, cells + place * stride);
+            }
         });
+        row("atomic " + name + load.name, peer, all_places / load.places);
         check(cudaFree(cells));
     }
 }

@@ -8,10 +8,27 @@ use warpwise::{Number, f16};
 
 const ROUNDS: u32 = 16;
 
-/// The name, the threads and the cells. No cell gets over 2,048 additions, which `f16` can count.
-const LOADS: [(&str, u32, u32); 2] = [("spread", 1 << 22, 1 << 22), ("contended", 1 << 15, 256)];
+/// How many threads work on how many cells. `benches/atomics.cu` has the same loads.
+struct Load {
+    name: &'static str,
+    threads: u32,
+    cells: usize,
+    /// The number of addresses at which the cells are timed. The row gives the mean.
+    places: usize,
+}
 
-type Launcher<T> = fn(Grid, (u32, u32, &mut Array<T>)) -> warpwise::Result<()>;
+/// No cell gets over 2,048 additions, which `f16` can count.
+const LOADS: [Load; 2] = [
+    Load { name: "spread", threads: 1 << 22, cells: 1 << 22, places: 1 },
+    Load { name: "contended", threads: 1 << 15, cells: 256, places: 16 },
+];
+
+/// The bytes from one place to the next. A few cells take as long as the busiest slice of the L2
+/// cache does, and their address decides how they fall over the slices. Sixteen of these steps
+/// visit every 256-byte offset in 4 KiB, so the allocator's choice of address favours nobody.
+const PLACE_STEP: usize = 4096 + 256;
+
+type Launcher<T> = fn(Grid, (u32, u32, &mut ViewMut<T>)) -> warpwise::Result<()>;
 
 pub fn run(bench: &Bench) -> Result<()> {
     let count = |count: u32, _| count + 1;
@@ -30,19 +47,28 @@ fn rows<T: Number>(
     launch: Launcher<T>,
     apply: fn(u32, u32) -> u32,
 ) -> Result<()> {
-    LOADS.into_iter().try_for_each(|(load, threads, cells)| {
+    let step = PLACE_STEP / size_of::<T>();
+    LOADS.into_iter().try_for_each(|Load { name: load, threads, cells, places }| {
         bench.row(&format!("atomic {name} {load}"), || {
+            let mask = cells as u32 - 1;
+            let grid = Grid::blocks(threads as usize / 256, 256);
+            let stride = step.max(cells);
             let call = || {
-                let mut array = bench.device.zeros([cells as usize])?;
-                let grid = Grid::blocks(threads as usize / 256, 256);
-                launch(grid, (ROUNDS, cells - 1, &mut array)).map(|()| array)
+                let mut array = bench.device.zeros([places * stride])?;
+                for start in (0..places).map(|place| place * stride) {
+                    let mut place = array.view_mut().slice(s![start..start + cells])?;
+                    launch(grid, (ROUNDS, mask, &mut place))?;
+                }
+                Ok(array)
             };
-            let (ms, mut expected) = (bench.time(call)?, vec![0; cells as usize]);
+            let ms = bench.time(call)? / places as f64;
+
+            let mut expected = vec![0; stride];
             for (thread, round) in (0..ROUNDS).flat_map(|r| (0..threads).map(move |t| (t, r))) {
-                let (cell, value) = turn(thread, round, cells - 1);
+                let (cell, value) = turn(thread, round, mask);
                 expected[cell] = apply(expected[cell], value);
             }
-            let wrapped = |cell: usize| warpwise::Scalar::cast::<T>(expected[cell]).cast();
+            let wrapped = |i: usize| warpwise::Scalar::cast::<T>(expected[i % stride]).cast();
             verify(&call()?, 0.0, wrapped).map(|()| ms)
         })
     })
