@@ -18,7 +18,7 @@ if ! git cat-file -e "$release^{commit}" 2>/dev/null; then
     exit 1
 fi
 
-# The same target directory, lock file and profiles, so that no outside crate is built again.
+# The same target directory, lock file and profiles, so that most outside crates are already built.
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 export CARGO_TARGET_DIR
 released=$CARGO_TARGET_DIR/released
