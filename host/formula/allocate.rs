@@ -1,20 +1,9 @@
 //! Giving each value of a schedule a slot, and spilling what does not fit.
 
-use super::schedule::{Action, Schedule, Source};
-use smallvec::SmallVec;
+use super::graph::{Id, Node};
+use super::schedule::{Action, Schedule};
+use super::step::{Operands, Slot, Source, Step};
 use warpwise_gpu::kernels::formula::Op;
-
-pub type Slot = u8;
-
-/// Ports are the inputs, then the outputs. Rows are in the scratch.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    Load { port: u32, to: Slot },
-    Store { port: u32, from: Slot },
-    Spill { row: u32, from: Slot },
-    Restore { row: u32, to: Slot },
-    Apply { op: Op, operands: SmallVec<[Source<Slot>; 3]>, to: Slot },
-}
 
 #[derive(Default)]
 pub struct Program {
@@ -25,21 +14,20 @@ pub struct Program {
 }
 
 const NEVER: u32 = u32::MAX;
+const NO_ROW: u32 = u32::MAX;
+const NO_SLOT: Slot = Slot::MAX;
 
-#[derive(Clone, Copy)]
-struct Value {
-    /// The task that reads it next.
-    next_use: u32,
-    slot: Option<Slot>,
-    row: Option<u32>,
-}
-
-struct Allocator {
-    inputs: u32,
+struct Allocator<'a> {
+    schedule: &'a Schedule,
     most_slots: usize,
-    values: Vec<Value>,
-    /// The value in each slot.
-    slots: Vec<Option<u32>>,
+    /// For each node, the task that reads it next.
+    next_use: Vec<u32>,
+    /// For each node, the slot that holds it.
+    slot_of: Vec<Slot>,
+    /// For each node, the row that it is spilled to.
+    row_of: Vec<u32>,
+    /// The node in each slot.
+    slots: Vec<Option<Id>>,
     rows: u32,
     free_rows: Vec<u32>,
     steps: Vec<Step>,
@@ -47,107 +35,122 @@ struct Allocator {
 
 /// Fits `schedule` into `most_slots` slots, at least 3, and pieces of at most `piece` tasks.
 pub fn allocate(schedule: &Schedule, most_slots: usize, piece: usize) -> Program {
-    let (inputs, tasks) = (schedule.inputs.len() as u32, &schedule.tasks);
-    let unused = Value { next_use: NEVER, slot: None, row: None };
-    let mut values = vec![unused; inputs as usize + tasks.len()];
-    let mut later_uses = vec![[NEVER; 3]; tasks.len()];
-    for (at, task) in tasks.iter().enumerate().rev() {
-        for (index, value) in read_by(task.operands()) {
-            later_uses[at][index] = values[value].next_use;
-        }
-        read_by(task.operands()).for_each(|(_, value)| values[value].next_use = at as u32);
+    let (nodes, tasks) = (schedule.graph.nodes.len(), schedule.tasks().len());
+    let mut next_use = vec![NEVER; nodes];
+    // For each operand of each task, the task that reads it after that one. The first is on top.
+    let mut later_uses = Vec::new();
+    for (at, task) in schedule.tasks().enumerate().rev() {
+        later_uses.extend(task.operands.iter().rev().map(|id| next_use[*id as usize]));
+        task.operands.iter().for_each(|id| next_use[*id as usize] = at as u32);
     }
 
-    let (slots, rows, free_rows, steps) = Default::default();
-    let mut this = Allocator { inputs, most_slots, values, slots, rows, free_rows, steps };
-    let piece = tasks.len().div_ceil(tasks.len().div_ceil(piece).max(1));
+    let mut this = Allocator {
+        schedule,
+        most_slots,
+        next_use,
+        slot_of: vec![NO_SLOT; nodes],
+        row_of: vec![NO_ROW; nodes],
+        slots: Vec::new(),
+        rows: 0,
+        free_rows: Vec::new(),
+        steps: Vec::new(),
+    };
+    let piece = tasks.div_ceil(tasks.div_ceil(piece).max(1));
     let mut pieces = Vec::new();
-    for (at, task) in tasks.iter().enumerate() {
-        let operands: SmallVec<[_; 3]> = task.operands().iter().map(|it| this.fetch(*it)).collect();
-        for (index, value) in read_by(task.operands()) {
-            this.used(value, later_uses[at][index]);
+    for (at, task) in schedule.tasks().enumerate() {
+        let operands: Operands = task.operands.iter().map(|id| this.fetch(*id)).collect();
+        for id in task.operands {
+            this.used(*id, later_uses.pop().unwrap_or(NEVER));
         }
-        let result = inputs + at as u32;
-        let step = match (task.action, operands[0]) {
-            (Action::Apply(op), _) => Step::Apply { op, operands, to: this.place(result) },
-            (Action::Output(output), Source::Value(from)) => {
-                Step::Store { port: inputs + output, from }
-            }
-            (Action::Output(output), Source::Constant(_)) => {
-                let from = this.place(result);
-                this.steps.push(Step::Apply { op: Op::Same, operands, to: from });
-                this.used(result as usize, NEVER);
-                Step::Store { port: inputs + output, from }
-            }
+        let step = match task.action {
+            Action::Apply(op, node) => Step::Apply { op, operands, to: this.place(node) },
+            Action::Output(output) => Step::Store {
+                port: schedule.inputs.len() as u32 + output,
+                from: this.slot_to_store(task.operands[0], operands),
+            },
         };
         this.steps.push(step);
-        if (at + 1) % piece == 0 || at + 1 == tasks.len() {
+        if (at + 1) % piece == 0 || at + 1 == tasks {
             (0..this.slots.len()).for_each(|slot| this.evict(slot));
+            this.steps.shrink_to_fit();
             pieces.push(std::mem::take(&mut this.steps));
         }
     }
     Program { pieces, slots: this.slots.len(), rows: this.rows as usize }
 }
 
-/// The position and the number of each operand that is a value.
-fn read_by(operands: &[Source<u32>]) -> impl Iterator<Item = (usize, usize)> {
-    operands.iter().enumerate().filter_map(|(index, operand)| match operand {
-        Source::Value(value) => Some((index, *value as usize)),
-        Source::Constant(_) => None,
-    })
-}
-
-impl Allocator {
-    fn fetch(&mut self, source: Source<u32>) -> Source<Slot> {
-        let value = match source {
-            Source::Value(value) => value,
-            Source::Constant(constant) => return Source::Constant(constant),
-        };
-        let Value { slot, row, .. } = self.values[value as usize];
-        Source::Value(slot.unwrap_or_else(|| {
-            let to = self.place(value);
-            let load = Step::Load { port: value, to };
-            self.steps.push(row.map_or(load, |row| Step::Restore { row, to }));
-            to
-        }))
+impl Allocator<'_> {
+    fn fetch(&mut self, id: Id) -> Source {
+        let node = self.schedule.graph.nodes[id as usize];
+        if let Node::Constant(bits) = node {
+            return Source::Constant(f64::from_bits(bits));
+        }
+        if self.slot_of[id as usize] == NO_SLOT {
+            let to = self.place(id);
+            self.steps.push(match node {
+                Node::Input(input) => {
+                    let port = self.schedule.inputs.partition_point(|other| *other < input);
+                    Step::Load { port: port as u32, to }
+                }
+                _ => Step::Restore { row: self.row_of[id as usize], to },
+            });
+        }
+        Source::Value(self.slot_of[id as usize])
     }
 
-    fn used(&mut self, value: usize, next_use: u32) {
-        let value = &mut self.values[value];
-        value.next_use = next_use;
+    /// The slot of an output's one operand. A constant is put into a slot for that step alone.
+    fn slot_to_store(&mut self, id: Id, operands: Operands) -> Slot {
+        if let Source::Value(slot) = operands.get(0) {
+            return slot;
+        }
+        let to = self.place(id);
+        self.steps.push(Step::Apply { op: Op::Same, operands, to });
+        self.release(id);
+        to
+    }
+
+    fn used(&mut self, id: Id, next_use: u32) {
+        self.next_use[id as usize] = next_use;
         if next_use == NEVER {
-            self.free_rows.extend(value.row.take());
-            if let Some(slot) = value.slot.take() {
-                self.slots[usize::from(slot)] = None;
-            }
+            self.release(id);
+        }
+    }
+
+    fn release(&mut self, id: Id) {
+        let row = std::mem::replace(&mut self.row_of[id as usize], NO_ROW);
+        if row != NO_ROW {
+            self.free_rows.push(row);
+        }
+        let slot = std::mem::replace(&mut self.slot_of[id as usize], NO_SLOT);
+        if slot != NO_SLOT {
+            self.slots[usize::from(slot)] = None;
         }
     }
 
     /// Takes a free slot, or else that of the value which is needed last (Belady's rule).
-    fn place(&mut self, value: u32) -> Slot {
+    fn place(&mut self, id: Id) -> Slot {
         if self.slots.len() < self.most_slots && !self.slots.contains(&None) {
             self.slots.push(None);
         }
         let slot = self.slots.iter().position(Option::is_none).unwrap_or_else(|| {
-            let next_use =
-                |slot: &usize| self.slots[*slot].map(|it| self.values[it as usize].next_use);
+            let next_use = |slot: &usize| self.slots[*slot].map(|id| self.next_use[id as usize]);
             (0..self.slots.len()).max_by_key(next_use).unwrap_or_default()
         });
         self.evict(slot);
-        self.slots[slot] = Some(value);
-        self.values[value as usize].slot = Some(slot as Slot);
+        self.slots[slot] = Some(id);
+        self.slot_of[id as usize] = slot as Slot;
         slot as Slot
     }
 
     /// Empties a slot. An input can be read again, and so can a value that was spilled before.
     fn evict(&mut self, slot: usize) {
-        let Some(index) = self.slots[slot].take() else { return };
-        let value = &mut self.values[index as usize];
-        value.slot = None;
-        if index >= self.inputs && value.row.is_none() {
+        let Some(id) = self.slots[slot].take() else { return };
+        let id = id as usize;
+        self.slot_of[id] = NO_SLOT;
+        if matches!(self.schedule.graph.nodes[id], Node::Apply(..)) && self.row_of[id] == NO_ROW {
             let row = self.free_rows.pop().unwrap_or(self.rows);
             self.rows = self.rows.max(row + 1);
-            value.row = Some(row);
+            self.row_of[id] = row;
             self.steps.push(Step::Spill { row, from: slot as Slot });
         }
     }

@@ -265,5 +265,5 @@ pub(super) fn lower(values: &[(Option<&str>, &Expr)]) -> Result<Graph> {
             builder.graph.names.insert(check_name(name)?.into(), builder.graph.result);
         }
     }
-    Ok(builder.graph)
+    Ok(builder.finish())
 }

@@ -1,6 +1,8 @@
 //! A formula's arithmetic, with each distinct value once.
 
+use hashbrown::{DefaultHashBuilder, HashTable};
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 use warpwise_gpu::kernels::formula::Op;
 
 /// An index into [`Graph::nodes`]. Operands come before their users.
@@ -42,30 +44,53 @@ pub fn commutes(op: Op) -> bool {
     matches!(op, Op::Add | Op::Mul | Op::Equal | Op::Unequal)
 }
 
+/// Its tables hold only indices, and look the keys up in the graph. A copy of each key would take
+/// several times the memory of the graph itself.
 #[derive(Default)]
 pub struct Builder {
     pub graph: Graph,
-    known: HashMap<Node, Id>,
-    inputs: HashMap<Box<str>, Id>,
+    hasher: DefaultHashBuilder,
+    /// The constants and operations, by their node.
+    known: HashTable<Id>,
+    /// Each input's index and node, by its name.
+    inputs: HashTable<(u32, Id)>,
 }
 
 impl Builder {
+    pub fn finish(mut self) -> Graph {
+        self.graph.nodes.shrink_to_fit();
+        self.graph
+    }
+
     fn add(&mut self, node: Node) -> Id {
-        let nodes = &mut self.graph.nodes;
-        *self.known.entry(node).or_insert_with(|| {
+        let Self { graph: Graph { nodes, .. }, hasher, known, .. } = self;
+        let entry = known.entry(
+            hasher.hash_one(node),
+            |id| nodes[*id as usize] == node,
+            |id| hasher.hash_one(nodes[*id as usize]),
+        );
+        let entry = entry.or_insert_with(|| {
             nodes.push(node);
             (nodes.len() - 1) as Id
-        })
+        });
+        *entry.get()
     }
 
     pub fn input(&mut self, name: &str, offset: usize) -> Id {
-        if let Some(id) = self.inputs.get(name) {
-            return *id;
-        }
-        let id = self.add(Node::Input(self.graph.inputs.len() as u32));
-        self.graph.inputs.push((name.into(), offset));
-        self.inputs.insert(name.into(), id);
-        id
+        let Self { graph, hasher, inputs, .. } = self;
+        let name_of = |(index, _): &(u32, Id)| &*graph.inputs[*index as usize].0;
+        let entry = inputs.entry(
+            hasher.hash_one(name),
+            |input| name_of(input) == name,
+            |input| hasher.hash_one(name_of(input)),
+        );
+        let entry = entry.or_insert_with(|| {
+            let index = graph.inputs.len() as u32;
+            graph.inputs.push((name.into(), offset));
+            graph.nodes.push(Node::Input(index));
+            (index, (graph.nodes.len() - 1) as Id)
+        });
+        entry.get().1
     }
 
     pub fn constant(&mut self, value: f64) -> Id {

@@ -16,6 +16,7 @@ mod bind;
 #[cfg(feature = "cuda")]
 mod compile;
 mod diagnostic;
+mod encode;
 mod expr;
 mod graph;
 mod input;
@@ -25,6 +26,7 @@ mod parse;
 mod plan;
 mod print;
 mod schedule;
+mod step;
 mod tape;
 mod tuning;
 
@@ -66,7 +68,7 @@ pub struct Formula {
 }
 
 struct Shared {
-    graph: Graph,
+    graph: Arc<Graph>,
     text: Option<Box<str>>,
     /// By the results that were asked for.
     plans: Mutex<HashMap<Vec<Id>, Arc<Plan>>>,
@@ -103,6 +105,7 @@ impl Formula {
     pub const MAX_DEPTH: usize = 100_000;
 
     fn of(graph: Graph, text: Option<Box<str>>) -> Self {
+        let graph = Arc::new(graph);
         let (plans, ran_compiled, compilation) = Default::default();
         Self { shared: Arc::new(Shared { graph, text, plans, ran_compiled }), compilation }
     }
@@ -263,7 +266,7 @@ impl Formula {
             true => bound.device.unfilled(&bound.shape).map(Output::F64),
             false => bound.device.unfilled(&bound.shape).map(Output::F32),
         };
-        let outputs: Vec<_> = (0..plan.schedule.outputs).map(allocate).collect::<Result<_>>()?;
+        let outputs: Vec<_> = results.iter().map(allocate).collect::<Result<_>>()?;
         let mut compiled = false;
         if !outputs.is_empty() && !bound.shape.contains(&0) {
             let outputs: Vec<_> = outputs.iter().map(Output::untyped).collect();
@@ -293,7 +296,7 @@ impl fmt::Display for Formula {
 
 impl fmt::Debug for Formula {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Graph { inputs, nodes, .. } = &self.shared.graph;
+        let Graph { inputs, nodes, .. } = &*self.shared.graph;
         write!(f, "Formula({} inputs, {} values)", inputs.len(), nodes.len())
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Parser<'a> {
             }
             if self.token.kind == Kind::End {
                 let Some(result) = result else { return self.fail(0, "the formula is empty") };
-                return Ok(Graph { result, ..self.builder.graph });
+                return Ok(Graph { result, ..self.builder.finish() });
             }
             if let Some(offset) = unnamed {
                 let cause = "this value is never used: name it with `name = `, or join it to the \

@@ -2,82 +2,75 @@
 
 use super::graph::{Graph, Id, Node};
 use smallvec::SmallVec;
+use std::sync::Arc;
 use warpwise_gpu::kernels::formula::Op;
-
-/// An operand: a constant, or whatever `T` names.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source<T> {
-    Value(T),
-    Constant(f64),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
-    Apply(Op),
+    /// Works out this node.
+    Apply(Op, Id),
     /// Writes its operand to this output.
     Output(u32),
 }
 
-/// Its operands are numbered: first the inputs, then the tasks.
-pub struct Task {
+pub struct Task<'a> {
     pub action: Action,
-    operands: [Source<u32>; 3],
+    pub operands: &'a [Id],
 }
 
-impl Task {
-    pub fn operands(&self) -> &[Source<u32>] {
-        match self.action {
-            Action::Apply(op) => &self.operands[..op.arity()],
-            Action::Output(_) => &self.operands[..1],
-        }
-    }
-}
-
+/// A formula's work for some results, in order. It refers to the graph and copies none of it.
 pub struct Schedule {
-    /// The graph's inputs that the results depend on.
+    pub graph: Arc<Graph>,
+    /// The graph's inputs that the results depend on, in ascending order.
     pub inputs: Vec<u32>,
-    pub outputs: usize,
-    pub tasks: Vec<Task>,
+    /// The node of each output.
+    results: Vec<Id>,
+    /// A node to work out or, counting on from the last node, an output to write.
+    tasks: Vec<u32>,
+}
+
+impl Schedule {
+    pub fn tasks(&self) -> impl DoubleEndedIterator<Item = Task<'_>> + ExactSizeIterator {
+        let nodes = &self.graph.nodes;
+        self.tasks.iter().map(|&task| match nodes.get(task as usize) {
+            Some(node @ Node::Apply(op, _)) => {
+                Task { action: Action::Apply(*op, task), operands: node.operands() }
+            }
+            _ => {
+                let output = task - nodes.len() as u32;
+                let operands = std::slice::from_ref(&self.results[output as usize]);
+                Task { action: Action::Output(output), operands }
+            }
+        })
+    }
 }
 
 /// Orders what `results` need: depth first or as written, whichever keeps fewer values alive.
-pub fn schedule(graph: &Graph, results: &[Id]) -> Schedule {
-    let deep = depth_first(&graph.nodes, results);
-    let mut is_needed = vec![false; graph.nodes.len()];
+pub fn schedule(graph: &Arc<Graph>, results: &[Id]) -> Schedule {
+    let nodes = &graph.nodes;
+    let deep = depth_first(nodes, results);
+    let mut is_needed = vec![false; nodes.len()];
     deep.iter().for_each(|id| is_needed[*id as usize] = true);
-    let written: Vec<_> =
-        (0..graph.nodes.len() as Id).filter(|id| is_needed[*id as usize]).collect();
-    let order = std::cmp::min_by_key(deep, written, |order| most_alive(&graph.nodes, order));
+    let written: Vec<_> = (0..nodes.len() as Id).filter(|id| is_needed[*id as usize]).collect();
+    let input = |id: &Id| match nodes[*id as usize] {
+        Node::Input(input) => Some(input),
+        _ => None,
+    };
+    let inputs = written.iter().filter_map(input).collect();
+    let order = std::cmp::min_by_key(deep, written, |order| most_alive(nodes, order));
 
-    let (mut inputs, mut sources) = (Vec::new(), vec![Source::Value(0); graph.nodes.len()]);
-    for (id, node) in graph.nodes.iter().enumerate().filter(|(id, _)| is_needed[*id]) {
-        match *node {
-            Node::Input(input) => {
-                sources[id] = Source::Value(inputs.len() as u32);
-                inputs.push(input);
-            }
-            Node::Constant(bits) => sources[id] = Source::Constant(f64::from_bits(bits)),
-            Node::Apply(..) => {}
-        }
-    }
-    let mut outputs: Vec<(Id, u32)> = results.iter().copied().zip(0..).collect();
+    let mut outputs: Vec<(Id, u32)> = results.iter().copied().zip(nodes.len() as u32..).collect();
     outputs.sort_unstable();
-    let mut tasks = Vec::with_capacity(order.len());
+    let mut tasks = Vec::with_capacity(order.len() + outputs.len());
     for id in order {
-        if let Node::Apply(op, operands) = graph.nodes[id as usize] {
-            let operands = operands.map(|operand| sources[operand as usize]);
-            sources[id as usize] = Source::Value((inputs.len() + tasks.len()) as u32);
-            tasks.push(Task { action: Action::Apply(op), operands });
+        if matches!(nodes[id as usize], Node::Apply(..)) {
+            tasks.push(id);
         }
         let from = outputs.partition_point(|(result, _)| *result < id);
-        for (_, output) in outputs[from..].iter().take_while(|(result, _)| *result == id) {
-            tasks.push(Task {
-                action: Action::Output(*output),
-                operands: [sources[id as usize]; 3],
-            });
-        }
+        let own = outputs[from..].iter().take_while(|(result, _)| *result == id);
+        tasks.extend(own.map(|(_, task)| task));
     }
-    Schedule { inputs, outputs: results.len(), tasks }
+    Schedule { graph: graph.clone(), inputs, results: results.into(), tasks }
 }
 
 /// Sethi and Ullman's order: of a node's operands, first the one that needs most room.

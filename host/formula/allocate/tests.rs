@@ -1,9 +1,11 @@
-use super::{Program, Step, allocate};
+use super::{Program, allocate};
 use crate::formula::parse::parse;
-use crate::formula::schedule::{Source, schedule};
+use crate::formula::schedule::schedule;
+use crate::formula::step::{Source, Step};
+use std::sync::Arc;
 
 fn program(text: &str, slots: usize, piece: usize) -> Program {
-    let graph = parse(text).unwrap();
+    let graph = Arc::new(parse(text).unwrap());
     allocate(&schedule(&graph, &[graph.result]), slots, piece)
 }
 
@@ -13,7 +15,7 @@ fn run(program: &Program, x: f64) -> f64 {
     for piece in &program.pieces {
         let mut slots = vec![f64::NAN; program.slots];
         for step in piece {
-            let read = |source: &Source<u8>| match *source {
+            let read = |source| match source {
                 Source::Value(slot) => slots[usize::from(slot)],
                 Source::Constant(value) => value,
             };
@@ -23,7 +25,7 @@ fn run(program: &Program, x: f64) -> f64 {
                 Step::Spill { row, from } => rows[*row as usize] = slots[usize::from(*from)],
                 Step::Restore { row, to } => slots[usize::from(*to)] = rows[*row as usize],
                 Step::Apply { op, operands, to } => {
-                    let values = [0, 1, 2].map(|at| operands.get(at).map_or(0.0, read));
+                    let values = [0, 1, 2].map(|at| operands.iter().nth(at).map_or(0.0, read));
                     slots[usize::from(*to)] = op.one(values);
                 }
             }

@@ -2,8 +2,7 @@
 
 use super::routine::{Routine, routine};
 use crate::Result;
-use crate::formula::allocate::{Slot, Step};
-use crate::formula::schedule::Source;
+use crate::formula::step::{Operands, Slot, Source, Step};
 use crate::formula::tuning::compiled::{RESIDENT, THREADS};
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
@@ -135,7 +134,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn operand(&self, source: Source<Slot>, lane: usize) -> String {
+    fn operand(&self, source: Source, lane: usize) -> String {
         match source {
             Source::Value(slot) => format!("%v{}", usize::from(slot) * LANES + lane),
             Source::Constant(value) if self.target.double => format!("0d{:016X}", value.to_bits()),
@@ -164,7 +163,7 @@ impl Emitter<'_> {
             Step::Store { port, from } => self.store(port as usize, from),
             Step::Spill { row, from } => self.scratch("st.global", row, from),
             Step::Restore { row, to } => self.scratch("ld.global", row, to),
-            Step::Apply { op, ref operands, to } => {
+            Step::Apply { op, operands, to } => {
                 self.apply(op, operands, usize::from(to) * LANES)?
             }
         }
@@ -237,13 +236,14 @@ impl Emitter<'_> {
         self.code += &self.vectors("@%whole st.global", "%at", "z", 0);
     }
 
-    fn apply(&mut self, op: Op, operands: &[Source<Slot>], first: usize) -> Result<()> {
+    fn apply(&mut self, op: Op, operands: Operands, first: usize) -> Result<()> {
         let bits = self.bits;
         // Most of a formula is these. The rounding mode keeps the driver from fusing them.
         let plain = [(Op::Add, "add"), (Op::Sub, "sub"), (Op::Mul, "mul")];
         if let Some((_, name)) = plain.iter().find(|(plain, _)| *plain == op) {
             for lane in 0..LANES {
-                let (a, b) = (self.operand(operands[0], lane), self.operand(operands[1], lane));
+                let (a, b) =
+                    (self.operand(operands.get(0), lane), self.operand(operands.get(1), lane));
                 put!(self.code, "{name}.rn.f{bits} %v{}, {a}, {b};", first + lane);
             }
             return Ok(());
@@ -252,8 +252,8 @@ impl Emitter<'_> {
             Some(routine) => routine.clone(),
             None => routine(op, self.target.double, self.target.sm)?,
         };
-        for index in 0..operands.len() * LANES {
-            let value = self.operand(operands[index / LANES], index % LANES);
+        for index in 0..op.arity() * LANES {
+            let value = self.operand(operands.get(index / LANES), index % LANES);
             put!(self.code, "mov.b{bits} %a{index}, {value};");
         }
         if routine.in_line {
@@ -261,7 +261,7 @@ impl Emitter<'_> {
             (0..LANES)
                 .for_each(|lane| put!(self.code, "mov.b{bits} %v{}, %z{lane};", first + lane));
         } else {
-            let (size, arguments) = (LANES * self.bytes, list("a", 0, operands.len() * LANES));
+            let (size, arguments) = (LANES * self.bytes, list("a", 0, op.arity() * LANES));
             let collect = self.vectors("ld.param", "result", "v", first);
             put!(self.code, "{{\n.param .align 16 .b8 result[{size}];");
             put!(self.code, "call.uni (result), warpwise_{op:?}, ({arguments});\n{collect}}}");

@@ -1,8 +1,7 @@
 //! The emitted PTX, as far as it can be judged without a GPU.
 
 use super::emit::{Target, piece};
-use crate::formula::allocate::Step;
-use crate::formula::schedule::Source;
+use crate::formula::step::{Source, Step};
 use std::io::Write;
 use std::process::{Command, Stdio};
 use warpwise_gpu::kernels::formula::{Op, port};
