@@ -13,6 +13,7 @@
 mod allocate;
 mod batch;
 mod bind;
+mod cache;
 #[cfg(feature = "cuda")]
 mod compile;
 mod diagnostic;
@@ -36,10 +37,10 @@ pub use input::{Input, Operand, Output, Precision};
 
 use crate::device::lock;
 use crate::{Device, Error, Result};
+use cache::Cache;
 use graph::{Graph, Id};
 use input::sealed::Output as _;
 use plan::Plan;
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -70,8 +71,7 @@ pub struct Formula {
 struct Shared {
     graph: Arc<Graph>,
     text: Option<Box<str>>,
-    /// By the results that were asked for.
-    plans: Mutex<HashMap<Vec<Id>, Arc<Plan>>>,
+    plans: Mutex<Cache>,
     ran_compiled: AtomicBool,
 }
 
@@ -210,6 +210,9 @@ impl Formula {
 
     /// Several named values in one pass, all of one shape and type.
     ///
+    /// The tape and the compiled code are kept for the 64 lists of results that were used last, and
+    /// for up to 1,024 if they are short.
+    ///
     /// ```
     /// use warpwise::{Device, Formula};
     ///
@@ -259,8 +262,7 @@ impl Formula {
         inputs: &[(&str, &Input)],
     ) -> Result<Vec<Output>> {
         let Shared { graph, plans, ran_compiled, .. } = &*self.shared;
-        let new = || Arc::new(Plan::new(schedule::schedule(graph, results)));
-        let plan = lock(plans).entry(results.into()).or_insert_with(new).clone();
+        let plan = lock(plans).get(results, || Plan::new(schedule::schedule(graph, results)));
         let bound = bind::bind(&self.shared, &plan.schedule.inputs, device, inputs)?;
         let allocate = |_| match bound.double {
             true => bound.device.unfilled(&bound.shape).map(Output::F64),
