@@ -3,9 +3,10 @@
 use super::input::{Given, Input, Untyped, inexact};
 use super::names::{self, quoted};
 use super::{Shared, diagnostic};
-use crate::array::{Shape, broadcast_shapes};
+use crate::array::{Layout, Shape, broadcast_shapes};
 use crate::{Device, Error, Result};
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
+use std::sync::Arc;
 
 /// An input in the formula's own type.
 pub enum Port {
@@ -51,10 +52,20 @@ pub fn bind(
     }
     let double = deciding.is_empty() || deciding.iter().any(|(_, array)| array.needs_double);
     let device = common_device(device, &deciding)?;
-    let port = |(name, given): &(&str, &Given)| match given {
-        Given::Number(number) => Ok(Port::Number(*number)),
-        Given::Inexact(value) => Err(inexact(name, *value)),
-        Given::Array(array) => array.converted(name, double).map(Port::Array),
+    // An array that has several names is converted once.
+    let mut converted = HashMap::new();
+    let port = |&(name, given): &(&str, _)| match given {
+        &Given::Number(number) => Ok(Port::Number(number)),
+        &Given::Inexact(value) => Err(inexact(name, value)),
+        Given::Array(array) if array.is_float(double) => Ok(Port::Array(array.clone())),
+        Given::Array(array) => {
+            let Layout { shape, strides, offset } = &array.layout;
+            let copy = match converted.entry((Arc::as_ptr(&array.buffer), shape, strides, offset)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(array.converted(name, double)?),
+            };
+            Ok(Port::Array(copy.clone()))
+        }
     };
     Ok(Bound { device, double, shape, ports: used.iter().map(port).collect::<Result<_>>()? })
 }

@@ -40,6 +40,7 @@ pub(super) struct Untyped {
     pub layout: Layout,
     /// Whether `f32` cannot hold every value of the type.
     pub needs_double: bool,
+    class: Class,
     convert: fn(&Self, &str, bool) -> Result<Self>,
 }
 
@@ -218,20 +219,23 @@ impl Untyped {
             buffer: array.buffer.clone(),
             layout: array.layout.clone(),
             needs_double: size_of::<T>() > 2 && T::CLASS != Class::F32,
+            class: T::CLASS,
             convert: convert::<T>,
         }
     }
 
-    /// The same values as `f32` or `f64`, in a shape that stretches to this one's.
+    /// Whether the elements are `f64` if `double`, and `f32` if not.
+    pub fn is_float(&self, double: bool) -> bool {
+        self.class == if double { Class::F64 } else { Class::F32 }
+    }
+
+    /// A copy of the values as `f32` or `f64`, in a shape that stretches to this one's.
     pub fn converted(&self, name: &str, double: bool) -> Result<Self> {
         (self.convert)(self, name, double)
     }
 }
 
 fn convert<T: Scalar>(array: &Untyped, name: &str, double: bool) -> Result<Untyped> {
-    if T::CLASS == if double { Class::F64 } else { Class::F32 } {
-        return Ok(array.clone());
-    }
     // A stretched axis is converted once.
     let (buffer, mut layout) = (array.buffer.clone(), array.layout.clone());
     for (len, _) in layout.shape.iter_mut().zip(&layout.strides).filter(|axis| *axis.1 == 0) {

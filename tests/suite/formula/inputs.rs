@@ -151,3 +151,15 @@ fn several_results_come_from_one_pass() {
         Ok(())
     });
 }
+
+#[test]
+fn views_of_one_array_that_is_converted_stay_apart() {
+    on_each_device(|device| {
+        let n = device.array(&[1_u8, 2, 3, 4], [2, 2])?;
+        let views = [n.view(), n.view(), n.t(), n.slice(s![0])?, n.slice(s![1])?];
+        let formula = Formula::parse("a + 10*b + 100*c + 1000*d + 10000*e")?;
+        let digits = formula.eval(formula.inputs().zip(views))?.to_vec()?;
+        assert_eq!(digits, [31_111.0, 42_322.0, 31_233.0, 42_444.0]);
+        Ok(())
+    });
+}
