@@ -1,7 +1,7 @@
 //! Formulas that are long, deep or wide.
 
 use super::{at, ways};
-use crate::support::on_each_device;
+use crate::support::{cpu, gpu, on_each_device};
 use warpwise::formula::{Compilation, Expr};
 use warpwise::prelude::*;
 
@@ -104,10 +104,9 @@ fn additions_keep_their_order() {
 }
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn more_elements_than_one_launch_can_index() {
-    let Some(device) = crate::support::gpu() else {
-        return;
-    };
+    let device = gpu().expect("this test needs a GPU");
     let work = || {
         let (column, row) =
             (device.arange(0.0_f32, 65_537.0, 1.0)?, device.arange(0.0_f32, 32_769.0, 1.0)?);
@@ -125,4 +124,32 @@ fn more_elements_than_one_launch_can_index() {
         Err(warpwise::Error::OutOfMemory { .. }) => println!("this GPU is too small"),
         other => other.unwrap(),
     }
+}
+
+#[test]
+fn plans_for_ever_new_lists_of_results_do_not_pile_up() -> warpwise::Result<()> {
+    const LINES: usize = 3000;
+    let device = cpu();
+    let formula = Formula::parse(&joined(LINES, "\n", |k| format!("v{k} = v{} + 1", k - 1)))?;
+    let zero = device.zeros::<f32>([])?;
+    for k in (1..=LINES).chain([1]) {
+        assert_eq!(formula.eval_named([format!("v{k}")], [("v0", &zero)])?[0].item()?, k as f32);
+    }
+    // The tapes of all of them take 72 MB.
+    assert!(device.memory_held()? < 20 << 20, "{} bytes", device.memory_held()?);
+    Ok(())
+}
+
+#[test]
+fn a_long_name_is_not_printed_for_each_operation() -> warpwise::Result<()> {
+    let device = cpu();
+    let two = device.array(&[2.0], [])?;
+    for name in ["n".repeat(10_000), "_".repeat(10_000)] {
+        let text = format!("a = {name}; a = _0_3{}; _1_4 = 1; a", " + a".repeat(1000));
+        let printed = Formula::parse(&text)?.to_string();
+        assert!(printed.len() < 10 * text.len(), "{} bytes", printed.len());
+        let inputs = [(&*name, &two), ("_0_3", &two)];
+        assert_eq!(Formula::parse(&printed)?.eval(inputs)?.item()?, 2002.0);
+    }
+    Ok(())
 }
