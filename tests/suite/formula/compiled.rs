@@ -10,8 +10,9 @@ fn series(terms: usize) -> Formula {
 }
 
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn a_formula_used_again_switches_over_and_keeps_its_bits() {
-    let Some(device) = gpu() else { return };
+    let device = gpu().expect("this test needs a GPU");
     // Arithmetic alone: under synccheck, compiled code that makes calls loses to the tape.
     let terms: Vec<_> = (1..=100).map(|k| format!("(x + {k})*(x - {k})")).collect();
     let formula: Formula = terms.join(" + ").parse().unwrap();
@@ -72,9 +73,10 @@ fn one_formula_moves_between_devices() {
 
 /// The test runs itself again, and that process leaves at some stage of the compiling.
 #[test]
+#[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn a_process_may_exit_while_it_compiles() {
     const CALLS: &str = "WARPWISE_TEST_CALLS_BEFORE_EXIT";
-    let Some(device) = gpu() else { return };
+    let device = gpu().expect("this test needs a GPU");
     if let Ok(calls) = std::env::var(CALLS) {
         let (formula, x) = (series(5000), device.linspace(0.0_f32, 1.0, 100).unwrap());
         for _ in 0..calls.parse().unwrap() {
