@@ -1,13 +1,14 @@
 //! `warpwise eval`: a formula over `.npy` files.
 
-use crate::npy::{self, Any, with_array};
+use crate::npy::{self, Any, Stored, with_array};
+use crate::output::Output;
 use crate::progress;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::error::ErrorKind;
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use warpwise::formula::{Compilation, Input, Output};
+use warpwise::formula::{self, Compilation, Input};
 use warpwise::{Array, Device, Formula, Scalar};
 
 /// Evaluate a formula of any size over arrays
@@ -45,9 +46,9 @@ pub struct Options {
     #[arg(long, value_name = "all|AXIS", value_parser = parse_sum, allow_negative_numbers = true)]
     sum: Option<Sum>,
 
-    /// Where to write the result
+    /// Where to write the result; `-` is standard output
     #[arg(short, long, value_name = "OUT.npy")]
-    output: PathBuf,
+    pub output: PathBuf,
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +101,23 @@ impl Options {
     }
 }
 
-pub fn run(device: &Device, options: &Options, bindings: &[(&str, &str)]) -> Result<()> {
+pub fn run(
+    device: &Device,
+    options: &Options,
+    bindings: &[(&str, &str)],
+    output: &Output,
+) -> Result<()> {
+    match evaluate(device, options, bindings)? {
+        formula::Output::F32(result) => finish(&result, options, output),
+        formula::Output::F64(result) => finish(&result, options, output),
+    }
+}
+
+fn evaluate(
+    device: &Device,
+    options: &Options,
+    bindings: &[(&str, &str)],
+) -> Result<formula::Output> {
     let text = match &options.file {
         Some(path) => progress::during("reading the formula", || read_text(path))
             .with_context(|| format!("cannot read {}", path.display()))?,
@@ -112,23 +129,41 @@ pub fn run(device: &Device, options: &Options, bindings: &[(&str, &str)]) -> Res
     };
     let formula = progress::during("parsing", || Formula::parse(&text)).map_err(in_file)?;
     let formula = formula.with_compilation(Compilation::Off);
+    drop(text);
 
-    let (used, mut files) = (formula.inputs().collect::<HashSet<_>>(), HashMap::<_, Any>::new());
-    for (name, value) in bindings {
+    let used: HashSet<_> = formula.inputs().collect();
+    // A file is read once, however many names it has and however its path is spelt.
+    let identity = |path: &str| std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let mut files = HashMap::<PathBuf, usize>::new();
+    let mut arrays = Vec::<Any>::new();
+    let mut sources = Vec::new();
+    for &(name, value) in bindings {
         if !used.contains(name) {
             eprintln!("warning: the formula has no input `{name}`");
         }
-        if number(value).is_none() && !files.contains_key(value) {
-            files.insert(*value, npy::load(device, Path::new(value))?);
-        }
+        let source = match number(value) {
+            Some(number) => Source::Number(number),
+            None => {
+                let index = *files.entry(identity(value)).or_insert(arrays.len());
+                if index == arrays.len() {
+                    arrays.push(npy::load(device, Path::new(value))?);
+                }
+                Source::Array(index)
+            }
+        };
+        sources.push((name, source));
     }
-    let input =
-        |value| number(value).unwrap_or_else(|| with_array!(&files[value], it => it.into()));
-    let inputs = bindings.iter().map(|&(name, value)| (name, input(value)));
-    match progress::during("computing", || formula.eval_on(device, inputs)).map_err(in_file)? {
-        Output::F32(result) => finish(&result, options),
-        Output::F64(result) => finish(&result, options),
-    }
+    let inputs = sources.into_iter().map(|(name, source)| match source {
+        Source::Number(number) => (name, number),
+        Source::Array(index) => (name, with_array!(&arrays[index], array => array.into())),
+    });
+    progress::during("computing", || formula.eval_on(device, inputs)).map_err(in_file)
+}
+
+/// The value of an input: a number, or one of the arrays that were read.
+enum Source {
+    Number(Input<'static>),
+    Array(usize),
 }
 
 /// An integer stays one, so that the formula can refuse it if it would be rounded.
@@ -165,12 +200,12 @@ fn read_text(path: &Path) -> Result<String> {
     })
 }
 
-fn finish<T>(result: &Array<T>, options: &Options) -> Result<()>
+fn finish<T>(result: &Array<T>, options: &Options, output: &Output) -> Result<()>
 where
-    T: Scalar<Sum = T> + npyz::AutoSerialize,
+    T: Scalar<Sum = T> + Stored,
 {
     let axis = match options.sum {
-        None => return npy::save(result, &options.output),
+        None => return npy::save(result, output),
         Some(Sum::All) => None,
         Some(Sum::Along(axis)) => {
             let (rank, shape) = (result.rank() as isize, result.shape());
@@ -181,5 +216,5 @@ where
             Some(axis.rem_euclid(rank) as usize)
         }
     };
-    npy::save(&progress::during("summing", || result.sum(axis))?, &options.output)
+    npy::save(&progress::during("summing", || result.sum(axis))?, output)
 }

@@ -1,6 +1,7 @@
 //! `warpwise histogram`.
 
 use crate::npy::{self, Any, with_array};
+use crate::output::Output;
 use crate::progress::during;
 use anyhow::Result;
 use std::num::NonZeroUsize;
@@ -35,30 +36,35 @@ pub struct Options {
     #[arg(long, value_name = "W.npy")]
     weights: Option<PathBuf>,
 
-    /// Where to write the result
+    /// Where to write the result; `-` is standard output
     #[arg(short, long, value_name = "OUT.npy")]
-    output: PathBuf,
+    pub output: PathBuf,
 }
 
-pub fn run(device: &Device, options: &Options) -> Result<()> {
+pub fn run(device: &Device, options: &Options, output: &Output) -> Result<()> {
     let bins = &Bins::even(options.bins.get(), options.range[0], options.range[1])?;
     match npy::load(device, &options.samples)? {
-        Any::Bool(samples) => histogram(&samples.cast::<u8>()?, bins, options),
-        Any::I8(samples) => histogram(&samples, bins, options),
-        Any::I16(samples) => histogram(&samples, bins, options),
-        Any::I32(samples) => histogram(&samples, bins, options),
-        Any::I64(samples) => histogram(&samples, bins, options),
-        Any::U8(samples) => histogram(&samples, bins, options),
-        Any::U16(samples) => histogram(&samples, bins, options),
-        Any::U32(samples) => histogram(&samples, bins, options),
-        Any::U64(samples) => histogram(&samples, bins, options),
-        Any::F16(samples) => histogram(&samples, bins, options),
-        Any::F32(samples) => histogram(&samples, bins, options),
-        Any::F64(samples) => histogram(&samples, bins, options),
+        Any::Bool(samples) => histogram(&samples.cast::<u8>()?, bins, options, output),
+        Any::I8(samples) => histogram(&samples, bins, options, output),
+        Any::I16(samples) => histogram(&samples, bins, options, output),
+        Any::I32(samples) => histogram(&samples, bins, options, output),
+        Any::I64(samples) => histogram(&samples, bins, options, output),
+        Any::U8(samples) => histogram(&samples, bins, options, output),
+        Any::U16(samples) => histogram(&samples, bins, options, output),
+        Any::U32(samples) => histogram(&samples, bins, options, output),
+        Any::U64(samples) => histogram(&samples, bins, options, output),
+        Any::F16(samples) => histogram(&samples, bins, options, output),
+        Any::F32(samples) => histogram(&samples, bins, options, output),
+        Any::F64(samples) => histogram(&samples, bins, options, output),
     }
 }
 
-fn histogram<T: Number>(samples: &Array<T>, bins: &Bins, options: &Options) -> Result<()> {
+fn histogram<T: Number>(
+    samples: &Array<T>,
+    bins: &Bins,
+    options: &Options,
+    output: &Output,
+) -> Result<()> {
     let sums = match &options.weights {
         None => Any::I64(during("counting", || samples.histogram(bins))?.cast()?),
         Some(path) => {
@@ -66,7 +72,7 @@ fn histogram<T: Number>(samples: &Array<T>, bins: &Bins, options: &Options) -> R
             during("summing", || weighted(samples, bins, weights))?
         }
     };
-    with_array!(sums, sums => npy::save(&sums, &options.output))
+    with_array!(sums, sums => npy::save(&sums, output))
 }
 
 fn weighted<T: Number>(samples: &Array<T>, bins: &Bins, weights: Any) -> warpwise::Result<Any> {

@@ -3,16 +3,19 @@
 mod bench;
 mod big;
 mod check;
+mod device;
 mod eval;
 mod histogram;
+mod memory;
 mod npy;
+mod output;
 mod progress;
 mod scatter;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
+use output::Output;
 use std::process::ExitCode;
-use warpwise::Device;
 
 /// GPU kernels in Rust whose atomics, barriers and broadcasts do what they say.
 #[derive(Parser)]
@@ -30,9 +33,10 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
 
-    /// Where to run
-    #[arg(long, global = true, value_enum, default_value_t = Choice::Auto)]
-    device: Choice,
+    /// Where to run: `gpu` is the first usable GPU, `gpu:N` the one with that number, and `auto` a
+    /// GPU or else the CPU
+    #[arg(long, global = true, value_name = "auto|gpu|gpu:N|cpu", default_value = "auto")]
+    device: device::Choice,
 }
 
 #[derive(Subcommand)]
@@ -46,42 +50,38 @@ enum Command {
     Bench(bench::Options),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Choice {
-    /// The first GPU, or else the CPU
-    Auto,
-    /// The first GPU, and never the CPU
-    Gpu,
-    /// The CPU device
-    Cpu,
-}
+/// The most characters of an error that are printed. One that gives a shape has no other bound.
+const LONGEST_ERROR: usize = 2000;
 
-impl Choice {
-    fn open(self) -> Result<Device> {
-        let device = progress::during("opening the device", || match self {
-            Self::Auto => Device::auto(),
-            Self::Gpu => Device::gpu(0),
-            Self::Cpu => Ok(Device::cpu()),
-        })?;
-        match device.fallback_reason() {
-            Some(why) => eprintln!("device: {device}, as there is {why}"),
-            None => eprintln!("device: {device}"),
-        }
-        Ok(device)
-    }
-}
-
+/// Wrong usage comes before any other error, and a bad output before any work.
 fn run(Arguments { command, device }: Arguments) -> Result<()> {
     match command {
         Command::Check => check::run(&device.open()?),
         Command::Eval(options) => {
-            // Wrong usage comes before any other error.
             let bindings = options.bindings();
-            eval::run(&device.open()?, &options, &bindings)
+            let output = Output::new(&options.output)?;
+            eval::run(&device.open()?, &options, &bindings, &output)
         }
-        Command::Scatter(options) => scatter::run(&device.open()?, &options),
-        Command::Histogram(options) => histogram::run(&device.open()?, &options),
+        Command::Scatter(options) => {
+            let output = Output::new(&options.output)?;
+            scatter::run(&device.open()?, &options, &output)
+        }
+        Command::Histogram(options) => {
+            let output = Output::new(&options.output)?;
+            histogram::run(&device.open()?, &options, &output)
+        }
         Command::Bench(options) => bench::run(&device.open()?, options),
+    }
+}
+
+/// `text` without its middle, if it is too long.
+fn shortened(text: String) -> String {
+    let head = text.char_indices().nth(LONGEST_ERROR / 2);
+    match (head, text.char_indices().nth_back(LONGEST_ERROR / 2)) {
+        (Some((end, _)), Some((start, _))) if end < start => {
+            format!("{} … {}", &text[..end], &text[start..])
+        }
+        _ => text,
     }
 }
 
@@ -89,7 +89,7 @@ fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {}", shortened(format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

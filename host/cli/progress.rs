@@ -1,9 +1,23 @@
 //! Showing that slow work goes on.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use std::sync::LazyLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
+
+/// What is going on, or nothing.
+static CURRENT: Mutex<String> = Mutex::new(String::new());
+
+fn replace_current(what: String) -> String {
+    CURRENT.lock().map(|mut current| std::mem::replace(&mut *current, what)).unwrap_or_default()
+}
+
+/// Calls `tell` with what is going on, if anything is. It neither waits nor allocates.
+pub fn with_current(tell: impl FnOnce(&str)) {
+    if let Some(current) = CURRENT.try_lock().ok().filter(|current| !current.is_empty()) {
+        tell(&current);
+    }
+}
 
 /// Runs `work`. Once the command has run for a second, stderr says what is going on: with a spinner
 /// on a terminal, and otherwise in one line.
@@ -12,8 +26,10 @@ pub fn during<R>(what: &str, work: impl FnOnce() -> R) -> R {
     let quiet =
         Duration::from_secs(1).saturating_sub(FIRST_STEP.elapsed()).max(Duration::from_millis(200));
     let (started, (alive, ended)) = (Instant::now(), channel::<()>());
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
+    let outer = replace_current(what.into());
+    let result = std::thread::scope(|scope| {
+        // If there is no room for a thread, the work goes on unannounced.
+        _ = std::thread::Builder::new().spawn_scoped(scope, move || {
             if ended.recv_timeout(quiet) != Err(RecvTimeoutError::Timeout) {
                 return;
             }
@@ -25,11 +41,14 @@ pub fn during<R>(what: &str, work: impl FnOnce() -> R) -> R {
             if bar.is_hidden() {
                 eprintln!("{what}...");
             }
-            bar.enable_steady_tick(Duration::from_millis(100));
-            _ = ended.recv();
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                bar.tick();
+            }
             bar.finish_and_clear();
         });
         let _until_done = alive;
         work()
-    })
+    });
+    replace_current(outer);
+    result
 }

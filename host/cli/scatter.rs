@@ -1,9 +1,9 @@
 //! `warpwise scatter`.
 
-use crate::npy::{self, Any};
+use crate::npy::{self, Any, Stored};
+use crate::output::Output;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use npyz::AutoSerialize;
 use std::path::PathBuf;
 use warpwise::scatter::{Op, Value};
 use warpwise::{Array, Device};
@@ -38,9 +38,9 @@ pub struct Options {
     #[arg(long)]
     reproducible: bool,
 
-    /// Where to write the result
+    /// Where to write the result; `-` is standard output
     #[arg(short, long, value_name = "OUT.npy")]
-    output: PathBuf,
+    pub output: PathBuf,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,7 +57,7 @@ enum Indices {
     U64(Array<u64>),
 }
 
-pub fn run(device: &Device, options: &Options) -> Result<()> {
+pub fn run(device: &Device, options: &Options, output: &Output) -> Result<()> {
     let indices = match npy::load(device, &options.index)? {
         Any::I8(narrow) => Indices::I32(narrow.cast()?),
         Any::I16(narrow) => Indices::I32(narrow.cast()?),
@@ -75,25 +75,26 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
         _ => bail!("indices must be integers, not floats: {}", options.index.display()),
     };
     match npy::load(device, &options.values)? {
-        Any::Bool(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options),
-        Any::I8(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options),
-        Any::I16(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options),
-        Any::U8(narrow) => scatter(&indices, &narrow.cast::<u64>()?, options),
-        Any::U16(narrow) => scatter(&indices, &narrow.cast::<u64>()?, options),
-        Any::I32(values) => scatter(&indices, &values, options),
-        Any::I64(values) => scatter(&indices, &values, options),
-        Any::U32(values) => scatter(&indices, &values, options),
-        Any::U64(values) => scatter(&indices, &values, options),
-        Any::F16(values) => scatter(&indices, &values, options),
-        Any::F32(values) => scatter(&indices, &values, options),
-        Any::F64(values) => scatter(&indices, &values, options),
+        Any::Bool(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options, output),
+        Any::I8(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options, output),
+        Any::I16(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options, output),
+        Any::U8(narrow) => scatter(&indices, &narrow.cast::<u64>()?, options, output),
+        Any::U16(narrow) => scatter(&indices, &narrow.cast::<u64>()?, options, output),
+        Any::I32(values) => scatter(&indices, &values, options, output),
+        Any::I64(values) => scatter(&indices, &values, options, output),
+        Any::U32(values) => scatter(&indices, &values, options, output),
+        Any::U64(values) => scatter(&indices, &values, options, output),
+        Any::F16(values) => scatter(&indices, &values, options, output),
+        Any::F32(values) => scatter(&indices, &values, options, output),
+        Any::F64(values) => scatter(&indices, &values, options, output),
     }
 }
 
-fn scatter<T: Value + AutoSerialize>(
+fn scatter<T: Value + Stored>(
     indices: &Indices,
     values: &Array<T>,
     options: &Options,
+    output: &Output,
 ) -> Result<()> {
     let op = match options.op {
         Operation::Add if options.reproducible => Op::ReproducibleAdd,
@@ -107,5 +108,5 @@ fn scatter<T: Value + AutoSerialize>(
         Indices::U32(indices) => values.scatter(indices, options.size, op),
         Indices::U64(indices) => values.scatter(indices, options.size, op),
     })?;
-    npy::save(&result, &options.output)
+    npy::save(&result, output)
 }

@@ -2,6 +2,10 @@
 
 mod check;
 mod eval;
+#[cfg(target_os = "linux")]
+mod memory;
 mod npy;
+#[cfg(target_os = "linux")]
+mod output;
 mod scatter;
 mod support;

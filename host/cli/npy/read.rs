@@ -1,0 +1,116 @@
+//! From a file to an array.
+
+use super::header::Header;
+use super::{Any, CHUNK_BYTES};
+use crate::progress;
+use anyhow::{Context, Result, bail};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use warpwise::{Array, Device, Scalar, s};
+
+/// The most axes of a shape that a message repeats.
+const MOST_SHOWN: usize = 8;
+
+pub fn load(device: &Device, path: &Path) -> Result<Any> {
+    let open_and_read = || {
+        let file = File::open(path)?;
+        let bytes = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        read(device, file, bytes)
+    };
+    let name = path.display();
+    progress::during(&format!("reading {name}"), open_and_read)
+        .with_context(|| format!("cannot read {name}"))
+}
+
+/// `bytes` is the size of the whole file, which a pipe does not have.
+pub(super) fn read(device: &Device, mut reader: impl Read, bytes: Option<u64>) -> Result<Any> {
+    let (header, header_bytes) = Header::read(&mut reader)?;
+    let bytes = bytes.map(|all| all.saturating_sub(header_bytes));
+    Any::read(Data { device, header, reader, bytes })
+}
+
+/// What follows a header, and its size if that is known.
+pub(super) struct Data<'a, R> {
+    device: &'a Device,
+    pub header: Header,
+    reader: R,
+    bytes: Option<u64>,
+}
+
+impl<R: Read> Data<'_, R> {
+    pub fn upload<T: Scalar>(mut self) -> Result<Array<T>> {
+        let len = self.len()?;
+        if let Some(has) = self.bytes.filter(|has| *has < (len * size_of::<T>()) as u64) {
+            return self.truncated(has);
+        }
+        let flat = self.flat::<T>(len)?;
+        let Header { mut shape, is_fortran_order, .. } = self.header;
+        if !is_fortran_order {
+            return Ok(flat.into_shape(shape)?);
+        }
+        shape.reverse();
+        Ok(flat.into_shape(shape)?.t().to_array()?)
+    }
+
+    /// The number of elements. An empty axis does not excuse others that are too long.
+    fn len(&self) -> Result<usize> {
+        let Header { dtype, shape, .. } = &self.header;
+        match shape.iter().try_fold(dtype.bytes, |bytes, len| bytes.checked_mul(*len.max(&1))) {
+            Some(bytes) if bytes <= isize::MAX as usize / 2 => Ok(shape.iter().product()),
+            _ => bail!("the size of its shape {} overflows", shown(shape)),
+        }
+    }
+
+    /// The elements in the order of the file.
+    fn flat<T: Scalar>(&mut self, len: usize) -> Result<Array<T>> {
+        let step = CHUNK_BYTES / size_of::<T>();
+        // The first chunk comes before the allocation, so that a short pipe is called truncated.
+        let first = self.chunk(0, len.min(step))?;
+        if len <= step {
+            return Ok(first);
+        }
+        let mut all = self.device.zeros([len])?;
+        all.view_mut().slice(s![..step])?.assign(&first)?;
+        drop(first);
+        for start in (step..len).step_by(step) {
+            let end = len.min(start + step);
+            all.view_mut().slice(s![start..end])?.assign(&self.chunk::<T>(start, end - start)?)?;
+        }
+        Ok(all)
+    }
+
+    /// The next `len` elements, which `start` others came before.
+    fn chunk<T: Scalar>(&mut self, start: usize, len: usize) -> Result<Array<T>> {
+        let size = size_of::<T>();
+        let mut bytes = Vec::with_capacity(len * size);
+        self.reader.by_ref().take((len * size) as u64).read_to_end(&mut bytes)?;
+        if bytes.len() < len * size {
+            return self.truncated((start * size + bytes.len()) as u64);
+        }
+        if !self.header.dtype.is_native() {
+            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+        if let Ok(values) = bytemuck::checked::try_cast_slice(&bytes) {
+            return Ok(self.device.array(values, [len])?);
+        }
+        // The bytes are misaligned, or they are booleans: NumPy reads any byte but 0 as true.
+        let element =
+            |it| bytemuck::checked::try_pod_read_unaligned(it).unwrap_or(true.cast::<T>());
+        let values: Vec<T> = bytes.chunks_exact(size).map(element).collect();
+        Ok(self.device.array(&values, [len])?)
+    }
+
+    fn truncated<T>(&self, has: u64) -> Result<T> {
+        let needed = self.len()? * self.header.dtype.bytes;
+        let shape = shown(&self.header.shape);
+        bail!("it is truncated: shape {shape} needs {needed} bytes of data, and it has {has}")
+    }
+}
+
+fn shown(shape: &[usize]) -> String {
+    match shape.len() {
+        ..=MOST_SHOWN => format!("{shape:?}"),
+        rank => format!("{:?} and {} more axes", &shape[..MOST_SHOWN], rank - MOST_SHOWN),
+    }
+}
