@@ -90,7 +90,8 @@ fn a_process_may_exit_while_it_compiles() {
     }
     let run = |calls| {
         let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = child.arg("a_process_may_exit_while_it_compiles").env(CALLS, calls).output();
+        child.args(["a_process_may_exit_while_it_compiles", "--include-ignored"]);
+        let output = child.env(CALLS, calls).output();
         assert!(output.as_ref().unwrap().status.success(), "after {calls} calls: {output:?}");
     };
     std::thread::scope(|scope| {

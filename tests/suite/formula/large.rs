@@ -143,7 +143,7 @@ fn plans_for_ever_new_lists_of_results_do_not_pile_up() -> warpwise::Result<()> 
 #[test]
 fn a_long_name_is_not_printed_for_each_operation() -> warpwise::Result<()> {
     let device = cpu();
-    let two = device.array(&[2.0], [])?;
+    let two = device.array(&[2.0_f64], [])?;
     for name in ["n".repeat(10_000), "_".repeat(10_000)] {
         let text = format!("a = {name}; a = _0_3{}; _1_4 = 1; a", " + a".repeat(1000));
         let printed = Formula::parse(&text)?.to_string();

@@ -3,7 +3,7 @@
 use super::ways;
 use crate::support::on_each_device;
 use fastrand::Rng;
-use warpwise::formula::Precision;
+use warpwise::formula::{Compilation, Precision};
 use warpwise::{Array, Device, Float, Formula, Result, Scalar};
 
 type Reference = fn(f64, f64) -> f64;
@@ -14,6 +14,31 @@ fn truth(holds: bool) -> f64 {
 
 fn or_nan(a: f64, b: f64, value: f64) -> f64 {
     if a.is_nan() || b.is_nan() { f64::NAN } else { value }
+}
+
+/// Each function is tried at these, with both signs.
+#[rustfmt::skip]
+const SIZES: [f32; 14] = [
+    0.0, 1e-40, 1e-3, 0.3, 0.5, 1.0, 2.0, 3.7, 50.0, 105_614.0, 2e5, 1e20, f32::INFINITY, f32::NAN,
+];
+
+/// The true values at [`SIZES`], from mpmath.
+#[rustfmt::skip]
+const SIN: [f64; 14] = [
+    0.0, 9.99994610111476e-41, 0.0009999998808307693, 0.29552021804983797, 0.479425538604203,
+    0.8414709848078965, 0.9092974268256817, -0.5298361813490535, -0.26237485370392877,
+    -0.0617889968026696, -0.0714518952125199, 0.6565766778545903, f64::NAN, f64::NAN,
+];
+#[rustfmt::skip]
+const ERF: [f64; 14] = [
+    0.0, 1.128373085257589e-40, 0.0011283788445643173, 0.32862677175271543, 0.5204998778130465,
+    0.8427007929497149, 0.9953222650189527, 0.9999998328490031, 1.0, 1.0, 1.0, 1.0, 1.0, f64::NAN,
+];
+
+/// The value at `a` of an odd function that has these values at [`SIZES`].
+fn odd(values: &[f64; 14], a: f64) -> f64 {
+    let at = SIZES.iter().position(|size| f64::from(*size) == a.abs());
+    at.map_or(f64::NAN, |at| a.signum() * values[at])
 }
 
 const FUNCTIONS: &[(&str, Reference)] = &[
@@ -51,7 +76,7 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     ("log1p(a)", |a, _| a.ln_1p()),
     ("log2(a)", |a, _| a.log2()),
     ("log10(a)", |a, _| a.log10()),
-    ("sin(a)", |a, _| a.sin()),
+    ("sin(a)", |a, _| odd(&SIN, a)),
     ("cos(a)", |a, _| a.cos()),
     ("tan(a)", |a, _| a.tan()),
     ("asin(a)", |a, _| a.asin()),
@@ -64,10 +89,11 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     ("acosh(a)", |a, _| if a < 1.0 { f64::NAN } else { a.acosh() }),
     // The standard library loses digits near −1.
     ("atanh(a)", |a, _| a.abs().atanh().copysign(a)),
-    ("erf(a)", |a, _| Float::erf(a)),
+    ("erf(a)", |a, _| odd(&ERF, a)),
 ];
 
-/// The named results over `a` and `b`, after checking that every way gives the same bits.
+/// The named results over `a` and `b`, after checking that every way gives the same bits: all in
+/// one pass or each alone, which orders and places the values differently, and compiled on a GPU.
 fn results<T: Precision<Float = T> + Float>(
     device: &Device,
     text: &str,
@@ -77,38 +103,25 @@ fn results<T: Precision<Float = T> + Float>(
     let column = |at: usize| points.iter().map(|point| point[at].cast()).collect::<Vec<T>>();
     let (a, b) =
         (device.array(&column(0), [points.len()])?, device.array(&column(1), [points.len()])?);
-    let mut all = Vec::<Vec<Vec<T>>>::new();
-    for formula in ways(device, &Formula::parse(text)?) {
-        let arrays = formula.eval_named(names, [("a", &a), ("b", &b)])?;
-        assert_eq!(formula.ran_compiled(), !all.is_empty());
-        all.push(arrays.iter().map(Array::to_vec).collect::<Result<_>>()?);
-    }
+    let eval = |formula: &Formula, names: &[String]| -> Result<Vec<Vec<T>>> {
+        formula.eval_named(names, [("a", &a), ("b", &b)])?.iter().map(Array::to_vec).collect()
+    };
+    let formula = Formula::parse(text)?.with_compilation(Compilation::Off);
+    let alone = names.chunks(1).map(|name| eval(&formula, name)).collect::<Result<Vec<_>>>()?;
+    let alone = alone.concat();
     let bytes = warpwise::gpu::bytemuck::cast_slice::<T, u8>;
-    for ((tape, last), name) in all[0].iter().zip(&all[all.len() - 1]).zip(names) {
-        assert!(bytes(tape) == bytes(last), "the ways differ in {name} of:\n{text}");
+    for (way, formula) in ways(device, &formula).iter().enumerate() {
+        for ((together, alone), name) in eval(formula, names)?.iter().zip(&alone).zip(names) {
+            assert!(bytes(together) == bytes(alone), "way {way} differs in {name} of:\n{text}");
+        }
+        assert_eq!(formula.ran_compiled(), way > 0);
     }
-    Ok(all[0].iter().map(|values| values.iter().map(|value| value.cast()).collect()).collect())
+    Ok(alone.iter().map(|values| values.iter().map(|value| value.cast()).collect()).collect())
 }
 
 #[test]
 fn each_function_is_right_on_ordinary_and_special_values() {
-    let sizes = [
-        0.0,
-        1e-40,
-        1e-3,
-        0.3,
-        0.5,
-        1.0,
-        2.0,
-        3.7,
-        50.0,
-        105_614.0,
-        2e5,
-        1e20,
-        f32::INFINITY,
-        f32::NAN,
-    ];
-    let values: Vec<f64> = sizes.iter().flat_map(|size| [*size, -size]).map(f64::from).collect();
+    let values: Vec<f64> = SIZES.iter().flat_map(|size| [*size, -size]).map(f64::from).collect();
     // Neighbours differ in `a`, so a thread has both small and large angles.
     let points: Vec<_> = values.iter().flat_map(|b| values.iter().map(|a| [*a, *b])).collect();
     let names: Vec<_> = (0..FUNCTIONS.len()).map(|index| format!("r{index}")).collect();

@@ -4,7 +4,7 @@ use super::at;
 use crate::support::{assert_error, cpu, on_each_device, seeded};
 use proptest::prelude::*;
 use std::f64::consts::{E, PI};
-use warpwise::formula::{Compilation, Expr};
+use warpwise::formula::{Compilation, Expr, Output};
 use warpwise::{Error, Formula};
 
 /// Each text with its value at x = 3.
@@ -152,5 +152,43 @@ proptest! {
             }
             Err(error) => prop_assert!(error.to_string().starts_with("line ")),
         }
+    }
+}
+
+/// Texts that parse, with names that hide inputs and constants or look like printed temporaries.
+fn formulas() -> impl Strategy<Value = String> {
+    use prop::sample::select;
+    const NAMES: &[&str] = &["x", "y", "_1", "__2", "_________", "_0_1", "inf", "NaN"];
+    const NUMBERS: &[&str] = &["0", "-0", "0.5", "3", "-7", "1e300", "5e-324", "-oo", "nan"];
+    #[rustfmt::skip]
+    const FORMS: &[&str] = &[
+        "(A + B)", "(A - B)", "A*B", "A/B", "A % B", "A^B", "-A", "(A > B)", "(A != B)", "sin(A)",
+        "atan(A, B)", "fmod(A, B)", "min(A, B, C)", "fmax(A, B)", "where(A, B, C)",
+    ];
+    let leaf = prop_oneof![select(NAMES), select(NUMBERS)].prop_map(String::from);
+    let value = leaf.prop_recursive(4, 16, 3, |inner| {
+        (select(FORMS), inner.clone(), inner.clone(), inner)
+            .prop_map(|(form, a, b, c)| form.replace('A', &a).replace('B', &b).replace('C', &c))
+    });
+    let statement = (select(NAMES), value).prop_map(|(name, value)| format!("{name} = {value};"));
+    prop::collection::vec(statement, 1..5).prop_map(|statements| statements.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_printed_formula_keeps_every_bit_of_its_value(text in formulas()) {
+        let formula = Formula::parse(&text)?;
+        let printed = Formula::parse(&formula.to_string())?;
+        let device = cpu();
+        let bits = |evaluated: &Formula| {
+            let inputs = formula.inputs().zip(1..).map(|(name, k)| (name, (0.7 * k as f64).into()));
+            match evaluated.eval_on(&device, inputs)? {
+                Output::F64(result) => result.item().map(f64::to_bits),
+                Output::F32(_) => unreachable!("numbers alone are `f64`"),
+            }
+        };
+        prop_assert_eq!(bits(&formula)?, bits(&printed)?, "printed as {}", formula);
     }
 }
