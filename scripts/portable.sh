@@ -26,22 +26,12 @@ export DOCS_RS=1
 # `-Zbuild-std` needs this. It is set for every step, as a change of it rebuilds the macros' crates.
 export RUSTC_BOOTSTRAP=1
 
-# The command's `.npy` reader depends on a little C and assembly. A check links nothing, so an empty
-# archive serves, and no cross compiler is needed. `-out:` is how the archive is named on Windows.
-mkdir -p "$CARGO_TARGET_DIR"
-archiver=$(realpath "$CARGO_TARGET_DIR")/empty-archive
-cat >"$archiver" <<'END'
-#!/bin/sh
-case $1 in -out:*) : >"${1#-out:}" ;; esac
-END
-chmod +x "$archiver"
-
 # check TARGET [OPTION]...: the library and the command, without `cuda` and with it.
 check() {
     local features
     for features in "" cuda; do
         echo "-- $1, features: ${features:-none}"
-        TARGET_CC=true TARGET_AR=$archiver cargo check --quiet -p warpwise --features "$features" --target "$@"
+        cargo check --quiet -p warpwise --features "$features" --target "$@"
     done
 }
 check x86_64-pc-windows-msvc

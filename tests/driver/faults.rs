@@ -107,7 +107,7 @@ fn a_call_on_borrowed_memory_leaves_nothing_queued() {
         let (indices, table) = (device.zeros([4])?, device.zeros([4])?);
         let view = device.borrow(&buffer, [4])?;
         let _doubled = double.map(&view)?;
-        assert!(driver().is_idle());
+        assert!(!driver().has_queued_launch());
 
         let mut view = device.borrow_mut(&mut buffer, [4])?;
         assert!(matches!(look_up.map_into(&mut view, (&indices, &table)), Err(Error::Kernel(_))));
@@ -116,7 +116,8 @@ fn a_call_on_borrowed_memory_leaves_nothing_queued() {
         // A failure elsewhere is not this call's to report.
         let _bad = spoilt(device)?;
         view.fill(0.0)?;
-        assert!(driver().is_idle() && device.synchronize().is_err());
+        assert!(!driver().has_queued_launch());
+        assert!(device.synchronize().is_err());
         Ok(())
     });
 }

@@ -176,14 +176,13 @@ fn an_old_card_is_told_why_it_has_no_128_bit_atomics() {
 
 #[test]
 fn ptxas_assembles_the_matrix() {
-    let ptxas =
-        format!("{}/bin/ptxas", std::env::var("CUDA_PATH").unwrap_or("/usr/local/cuda".into()));
+    let toolkit = std::env::var("CUDA_PATH").unwrap_or("/usr/local/cuda".into());
+    let in_toolkit = format!("{toolkit}/bin/ptxas");
+    let ptxas = if std::path::Path::new(&in_toolkit).is_file() { &in_toolkit } else { "ptxas" };
     // Current toolkits start at sm_75, but hold PTX to the target that it names.
     for (sm, chip) in [(70, "-arch=sm_75"), (90, "-arch=sm_90")] {
-        let output = Command::new(&ptxas)
-            .args([chip, "-O0", "-o", "/dev/null", &path(sm)])
-            .output()
-            .unwrap();
+        let output =
+            Command::new(ptxas).args([chip, "-O0", "-o", "/dev/null", &path(sm)]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 }

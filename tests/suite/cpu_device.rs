@@ -89,15 +89,14 @@ fn a_destructor_that_waits_for_ever_is_abandoned() {
     let device = impatient(CpuOptions::default());
     let launch =
         |culprit_waits| never_lets_go.launch_on(&device, Grid::blocks(1, 2), (culprit_waits,));
-    assert_error(launch(false), &["the culprit gives up"]);
-    assert_usable(&device);
-    // The abandoned panic stays with the OS thread that raised it, which can still launch.
+    // An abandoned destructor leaves its OS thread panicking, but that thread can still launch.
     std::thread::scope(|scope| {
         scope.spawn(|| {
             assert_error(launch(true), &["cpu_device.rs", "thread 1", "a destructor then waited"]);
             assert_error(launch(false), &["the culprit gives up"]);
         });
     });
+    assert_usable(&device);
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //! checksum changes or the anchor does not come back, the next read becomes the anchor.
 
 /// The most reads in a lap.
-const LONGEST_LAP: u16 = 4095;
+const LONGEST_LAP: u16 = 4096;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(8))]

@@ -10,7 +10,7 @@ pub const KERNEL_BYTES: usize = 512 << 10;
 pub const HEADROOM: usize = 64 << 10;
 pub const BYTES: usize = KERNEL_BYTES + HEADROOM;
 /// The address space that a new stack must leave, because a failed allocation elsewhere aborts.
-const SPARE_BYTES: usize = 96 << 20;
+const SPARE_BYTES: usize = 8 << 20;
 
 /// Each stack is two mappings, and Linux allows a process 65,530.
 const MOST: usize = 16_384;

@@ -47,13 +47,11 @@ fn small_angles_take_no_branch() {
 #[test]
 fn the_assembler_accepts_every_operation() {
     for (sm, double) in TARGETS {
-        let toolkit = std::env::var("CUDA_PATH").map(|root| format!("{root}/bin/"));
-        let mut ptxas = Command::new(toolkit.unwrap_or_default() + "ptxas");
+        let in_toolkit = std::env::var("CUDA_PATH").map(|root| format!("{root}/bin/ptxas"));
+        let in_toolkit = in_toolkit.ok().filter(|path| std::path::Path::new(path).is_file());
+        let mut ptxas = Command::new(in_toolkit.as_deref().unwrap_or("ptxas"));
         ptxas.args(["-arch=sm_90", "-o", "/dev/null", "-"]).stdin(Stdio::piped());
-        let Ok(mut child) = ptxas.spawn() else {
-            _ = writeln!(std::io::stderr(), "note: `ptxas` is not installed");
-            return;
-        };
+        let mut child = ptxas.spawn().expect("this test needs `ptxas`");
         child.stdin.take().unwrap().write_all(everything(sm, double).as_bytes()).unwrap();
         assert!(child.wait().unwrap().success(), "sm_{sm}, double: {double}");
     }

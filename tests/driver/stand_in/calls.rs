@@ -83,7 +83,7 @@ calls! { it;
     cuStreamCreate(stream: *mut usize, _: u32) { *stream = context_of(card(it)?) }
     cuStreamDestroy_v2(_: usize) {}
     cuStreamSynchronize(stream: usize) {
-        queue(it, stream, Work::Nothing)?;
+        queue(it, stream, Work::Wait)?;
         it.run_queue()
     }
 
@@ -133,7 +133,7 @@ calls! { it;
         it.modules.push(ptx.unwrap_or_default().into());
         *module = it.modules.len()
     }
-    cuModuleUnload(_: usize) { assert!(it.is_idle(), "a queued launch may need the module") }
+    cuModuleUnload(_: usize) { assert!(!it.has_queued_launch(), "a queued launch may need the module") }
     cuModuleGetFunction(function: *mut usize, module: usize, name: *const c_char) {
         it.functions.push((module - 1, CStr::from_ptr(name).to_string_lossy().into()));
         *function = it.functions.len()
@@ -154,7 +154,7 @@ calls! { it;
             Err(INVALID_VALUE)?;
         }
         let fails = FAILING.iter().any(|name| symbol.contains(name));
-        queue(it, stream, if fails { Work::Fail(**parameters) } else { Work::Nothing })?;
+        queue(it, stream, Work::Launch { failure: fails.then(|| **parameters) })?;
         it.launches.push((symbol, shared))
     }
 }

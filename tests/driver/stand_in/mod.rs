@@ -35,8 +35,8 @@ enum Work {
     Fill { address: usize, byte: u8, bytes: usize },
     Copy { to: usize, from: usize, bytes: usize },
     Free(usize),
-    Fail(Report),
-    Nothing,
+    Launch { failure: Option<Report> },
+    Wait,
 }
 
 struct Allocation {
@@ -79,6 +79,10 @@ impl Driver {
         self.queue.is_empty()
     }
 
+    pub fn has_queued_launch(&self) -> bool {
+        self.queue.iter().any(|work| matches!(work, Work::Launch { .. }))
+    }
+
     /// The bytes that are allocated on a card, or kept by its pools.
     pub fn held(&self, card: usize) -> usize {
         self.allocations.values().filter(|it| it.card == card).map(|it| it.bytes).sum()
@@ -110,13 +114,13 @@ impl Driver {
                             self.allocations.get_mut(&address).expect("it is allocated");
                         assert!(!std::mem::replace(&mut allocation.is_idle, true), "a double free");
                     }
-                    Work::Fail(Report { record, alarm }) => {
+                    Work::Launch { failure: Some(Report { record, alarm }) } => {
                         let record = &mut *pointer(record as usize).cast::<Record>();
                         (record.claimed, record.line, record.message_len) = (1, 7, 4);
                         record.message[..4].copy_from_slice(b"oops");
                         pointer(alarm as usize).cast::<u32>().write(1);
                     }
-                    Work::Nothing => {}
+                    Work::Launch { failure: None } | Work::Wait => {}
                 }
             }
         }
