@@ -15,7 +15,11 @@ pub fn finish(entry: &str) -> String {
     let all_global = entry.match_indices("cvta.").all(|(at, _)| {
         entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
     });
-    let mut directives = Some(marker(entry).trim_end_matches(" precompile"));
+    let mut directives = match marker(entry).trim_end_matches(" precompile") {
+        // Checked mode needs more registers, which must not make the largest block smaller.
+        "" if entry.contains("warpwise_checks") => Some(" .maxntid 1024"),
+        given => Some(given),
+    };
     let mut text = String::with_capacity(entry.len());
     for line in entry.lines().filter(|line| !code(line).is_empty()) {
         if line == "{" {
@@ -36,6 +40,17 @@ pub fn finish(entry: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::finish;
+
+    #[test]
+    fn checked_mode_keeps_every_block_size() {
+        let checked = "{\n\tmov.u32 %r1, warpwise_checks;\n";
+        assert!(finish(checked).starts_with(" .maxntid 1024\n{"));
+        assert!(
+            finish(&format!("{checked}\t// warpwise: .maxntid 64\n"))
+                .starts_with(" .maxntid 64\n{")
+        );
+        assert!(!finish("{\n\tret;\n").contains(".maxntid"));
+    }
 
     #[test]
     fn accesses_become_global_only_if_they_can_be_nothing_else() {

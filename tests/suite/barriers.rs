@@ -227,7 +227,9 @@ fn a_grid_too_large_to_be_resident_is_refused_with_the_size_that_fits() {
 fn shared_allocations_are_apart_and_may_be_large() {
     on_each_device(|device| {
         let (grid, mut wrong) = (Grid::blocks(1, 128), device.zeros([1])?);
-        for (doubles, bytes) in [(1, 1), (0, 5), (7000, 1001)] {
+        // Over 48 KB, with the 16 KB that checked mode takes, and within the smallest card's 64 KB.
+        let many = if option_env!("WARPWISE_CHECKED") == Some("1") { 5000 } else { 7000 };
+        for (doubles, bytes) in [(1, 1), (0, 5), (many, 1001)] {
             four_allocations.launch(grid, (&mut wrong, doubles, bytes))?;
         }
         let refused = four_allocations.launch(grid, (&mut wrong, 100_000, 0));
