@@ -7,7 +7,10 @@ fn main() -> Result<(), Error> {
     println!("cargo::rustc-check-cfg=cfg(has_gpu)");
     println!("cargo::rerun-if-env-changed=WARPWISE_REQUIRE_GPU");
     let is_required = std::env::var("WARPWISE_REQUIRE_GPU").is_ok_and(|value| value == "1");
-    if is_required || cfg!(feature = "cuda") && std::path::Path::new("/dev/nvidiactl").exists() {
+    // The second is how WSL shows a GPU.
+    let is_present =
+        ["/dev/nvidiactl", "/dev/dxg"].iter().any(|it| std::path::Path::new(it).exists());
+    if is_required || cfg!(feature = "cuda") && is_present {
         println!("cargo::rustc-cfg=has_gpu");
     }
     Builder::new("kernels").build()?;

@@ -72,8 +72,27 @@ pub(super) enum Target<'a> {
 
 impl Device {
     /// Has `launches` queue its work, unless an input is poisoned. If a kernel fails, the buffers
-    /// that the operation writes are poisoned.
+    /// that the operation writes are poisoned. It waits for work that uses borrowed memory.
     pub(crate) fn submit(
+        &self,
+        code: &Code,
+        uses: &Uses,
+        launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
+    ) -> Result<()> {
+        let result = self.enqueue(code, uses, launches);
+        match &self.0.backend {
+            // A borrow may end with this call, and the memory's owner never hears of poison.
+            Backend::Gpu(gpu) if uses.iter().any(|(buffer, _)| buffer.is_borrowed()) => {
+                result.and(gpu.collect_faults())?;
+                let mut outputs =
+                    uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
+                outputs.try_for_each(|(buffer, _)| gpu.report_poison(&buffer.health))
+            }
+            _ => result,
+        }
+    }
+
+    fn enqueue(
         &self,
         code: &Code,
         uses: &Uses,
@@ -98,15 +117,6 @@ impl Device {
                 }
                 _ => {}
             }
-        }
-        drop(queue);
-        if let Backend::Gpu(gpu) = &self.0.backend
-            && uses.iter().any(|(buffer, _)| buffer.is_borrowed())
-        {
-            // The borrow may end with this call, and the memory's owner never hears of poison.
-            result.and(gpu.collect_faults())?;
-            let mut outputs = uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
-            return outputs.try_for_each(|(buffer, _)| gpu.report_poison(&buffer.health));
         }
         result
     }

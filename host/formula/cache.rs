@@ -32,23 +32,30 @@ fn weight(plan: &Plan) -> usize {
 }
 
 impl Cache {
-    /// The plan for `results`, from `new` if it is not kept.
-    pub fn get(&mut self, results: &[Id], new: impl FnOnce() -> Plan) -> Arc<Plan> {
+    /// The plan for `results`, from `new` if it is not kept, and the plans that made room for it.
+    /// Drop those with no lock held, because unloading compiled code waits for the GPU.
+    pub fn get(
+        &mut self,
+        results: &[Id],
+        new: impl FnOnce() -> Plan,
+    ) -> (Arc<Plan>, Vec<Arc<Plan>>) {
         self.clock += 1;
         if let Some(entry) = self.entries.get_mut(results) {
             entry.last_use = self.clock;
-            return entry.plan.clone();
+            return (entry.plan.clone(), Vec::new());
         }
         let plan = Arc::new(new());
         self.weight += weight(&plan);
         self.entries.insert(results.into(), Entry { plan: plan.clone(), last_use: self.clock });
+        let mut evicted = Vec::new();
         while self.entries.len() > ALWAYS_KEPT && self.weight > MOST_TASKS {
             let oldest = self.entries.values().map(|entry| entry.last_use).min();
             for (_, entry) in self.entries.extract_if(|_, entry| Some(entry.last_use) == oldest) {
                 self.weight -= weight(&entry.plan);
+                evicted.push(entry.plan);
             }
         }
-        plan
+        (plan, evicted)
     }
 }
 

@@ -262,7 +262,9 @@ impl Formula {
         inputs: &[(&str, &Input)],
     ) -> Result<Vec<Output>> {
         let Shared { graph, plans, ran_compiled, .. } = &*self.shared;
-        let plan = lock(plans).get(results, || Plan::new(schedule::schedule(graph, results)));
+        let (plan, evicted) =
+            lock(plans).get(results, || Plan::new(schedule::schedule(graph, results)));
+        drop(evicted);
         let bound = bind::bind(&self.shared, &plan.schedule.inputs, device, inputs)?;
         let allocate = |_| match bound.double {
             true => bound.device.unfilled(&bound.shape).map(Output::F64),

@@ -7,7 +7,8 @@ use warpwise_gpu::kernels::formula::Build;
 const GPU_SLOT_BYTES: usize = Build::GPU.run_bytes * Build::GPU.threads;
 
 /// The tape's slots on a GPU: as many as leave room for four blocks on a multiprocessor, up to 24.
-/// With fewer blocks, too few warps hide one another's waits. An operation needs 3 slots.
+/// With fewer blocks, too few warps hide one another's waits. Checked mode fits fewer, as each
+/// block has its own checks. An operation needs 3 slots.
 pub fn gpu_slots(limits: Limits) -> usize {
     (limits.shared / 4 / GPU_SLOT_BYTES).clamp(3, 24)
 }

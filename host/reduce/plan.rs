@@ -140,3 +140,29 @@ fn share(
     let per_block = if all { lanes } else { usize::from(down > 1) * lanes * width };
     Launch { plan, blocks: across * down, partials: across * down * per_block, across_lines }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::TestCard;
+
+    #[test]
+    fn large_reductions_fill_each_card_and_fit_its_tickets() {
+        for card in TestCard::all() {
+            assert!(card.fits(THREADS * size_of::<warpwise_gpu::kernels::reduce::Partial>()));
+            let (processors, tuning) = (card.limits.processors, Tuning::for_gpu(card.limits));
+            for shape in [[16_384, 16_384], [10_000_000, 3], [3, 10_000_000]] {
+                let input =
+                    Input { layout: &Layout::new::<f32>(&shape).unwrap(), bytes: 4, address: 0 };
+                for axis in [None, Some(0), Some(1)] {
+                    let [launch] = &plan(&input, axis, processors, &tuning).unwrap()[..] else {
+                        panic!()
+                    };
+                    assert!(launch.blocks >= processors, "{card:?}, {shape:?}, {axis:?}");
+                    // Each column of blocks that share their lines takes a ticket.
+                    assert!(launch.plan.down == 1 || launch.plan.across.get() as usize <= TICKETS);
+                }
+            }
+        }
+    }
+}

@@ -144,6 +144,8 @@ impl Handle {
         let (docs, attrs): (Vec<_>, Vec<_>) = attrs.iter().partition(|a| a.path().is_ident("doc"));
         let inline = attrs.iter().all(|a| !a.path().is_ident("inline")).then(|| quote!(#[inline]));
         let call = syn::Signature { ident: syn::Ident::new("call", name.span()), ..sig.clone() };
+        // The function's `# Safety` section is on the handle, with the rest of its documentation.
+        let safety = sig.unsafety.map(|_| quote!(#[allow(clippy::missing_safety_doc)]));
         let generics = self.generics();
         let (declared, _, bounds) = generics.split_for_impl();
 
@@ -178,6 +180,7 @@ impl Handle {
 
             impl #name {
                 /// The function itself, to call from other code.
+                #safety
                 #(#attrs)*
                 #inline
                 #[allow(clippy::too_many_arguments)]

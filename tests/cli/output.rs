@@ -192,3 +192,33 @@ fn a_signal_leaves_no_temporary_file() {
         assert!((0..20).any(|_| interrupt(signal)), "signal {signal} never stopped the write");
     }
 }
+
+#[test]
+fn a_non_blocking_output_gets_the_whole_result() {
+    let folder = tempdir().unwrap();
+    write_npy(&folder.path().join("x.npy"), &[1 << 20], &vec![1.0_f32; 1 << 20]);
+    let (mut reader, writer) = std::os::unix::net::UnixStream::pair().unwrap();
+    writer.set_nonblocking(true).unwrap();
+    let mut child = Command::new(binary())
+        .args(["eval", "x", "x=x.npy", "--device", "cpu", "-o", "-"])
+        .current_dir(folder.path())
+        .stdout(std::os::fd::OwnedFd::from(writer))
+        .spawn()
+        .unwrap();
+    // Small reads keep the writer waiting.
+    let (mut total, mut chunk) = (0, [0; 64]);
+    while let Ok(count @ 1..) = std::io::Read::read(&mut reader, &mut chunk) {
+        total += count;
+    }
+    assert!(child.wait().unwrap().success());
+    assert_eq!(total, 128 + (4 << 20));
+}
+
+#[test]
+fn a_missing_folder_is_found_before_any_work() {
+    fails(
+        tempdir().unwrap().path(),
+        "warpwise eval 'x +' -o nowhere/out.npy",
+        "cannot write nowhere/out.npy",
+    );
+}

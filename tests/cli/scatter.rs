@@ -103,3 +103,19 @@ fn histogram_names_what_is_wrong() {
     folder.assert_fails("histogram x.npy --bins 0 --range 0 4", 2, "--bins");
     folder.assert_fails("histogram x.npy --bins 2", 2, "--range");
 }
+
+/// A GPU splits its table for the first size, and takes several passes for the second. The CPU
+/// device does neither, as a second reading costs it more than it saves; the suite forces it to.
+#[test]
+fn large_scatters_are_right_whichever_strategy_they_take() {
+    let (folder, count) = (Folder::new(), 1_u32 << 22);
+    folder.save("values.npy", &[count.into()], &vec![3_u32; count as usize]);
+    for size in [1 << 16, 1 << 23] {
+        let indices: Vec<_> = (0..count).map(|i| i.wrapping_mul(0x9e37_79b1) % size).collect();
+        folder.save("index.npy", &[count.into()], &indices);
+        let mut expected = vec![0_u32; size as usize];
+        indices.iter().for_each(|index| expected[*index as usize] += 3);
+        let line = format!("scatter --index index.npy --values values.npy --size {size}");
+        assert!(folder.result::<u32>(&line).1 == expected, "{size} cells");
+    }
+}

@@ -48,6 +48,8 @@ impl Output {
                 if file.metadata().is_ok_and(|it| it.is_file()) {
                     file.seek(SeekFrom::End(0))?;
                 }
+                #[cfg(unix)]
+                let mut file = descriptor::Blocking(file);
                 write(&mut file)
             }
             Target::Stream(path) => write(&mut File::options().write(true).open(path)?),
@@ -86,7 +88,11 @@ impl Target {
                     return Ok(Self::File(path));
                 }
                 Ok(_) => return Ok(Self::Stream(path)),
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::File(path)),
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    // Its folder must exist.
+                    fs::metadata(folder(&path))?;
+                    return Ok(Self::File(path));
+                }
                 // Windows has no metadata for a device such as `NUL`.
                 Err(_) if cfg!(windows) => return Ok(Self::Stream(path)),
                 Err(error) => return Err(error.into()),

@@ -21,7 +21,7 @@ pub(crate) struct Piece(ManuallyDrop<Function>);
 
 impl Compiler {
     /// The architecture to write PTX for.
-    pub fn sm(self) -> u32 {
+    pub fn ptx_sm(self) -> u32 {
         self.0.ptx_sm
     }
 

@@ -82,7 +82,7 @@ impl Variants {
             return Ok(None);
         };
         let rank = batch.frame.rank as usize;
-        let (sm, double, kinds) = (compiler.sm(), batch.double, batch.kinds.clone());
+        let (sm, double, kinds) = (compiler.ptx_sm(), batch.double, batch.kinds.clone());
         let (key, mut is_new) = ((compiler, Target { sm, double, rank, kinds }), false);
         let first = || {
             is_new = true;
