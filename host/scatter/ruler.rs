@@ -10,7 +10,7 @@
 use super::bins::room;
 use crate::{Number, Result, Scalar};
 use warpwise_gpu::__private::{Class, Primitive};
-use warpwise_gpu::kernels::scatter::{Bits, Ruler};
+use warpwise_gpu::kernels::scatter::{Ruler, Widened};
 
 /// The kernels round a position by adding 2²³ to it.
 const MOST_RULED: usize = 1 << 22;
@@ -29,10 +29,9 @@ fn for_floats<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
     lower.extend(edges[..count].iter().map(|edge| rounded_up::<T::Edge>(*edge)));
     let (low, high) = (lower[0], T::Edge::ZERO - rounded_up(-edges[count]));
     let ruler = Ruler {
-        low: Bits::of(low),
-        high: Bits::of(high),
-        origin: Bits::of(low),
-        scale: Bits::of(count.cast::<T::Edge>() / (high - low)),
+        low: Widened::of(low),
+        high: Widened::of(high),
+        scale: Widened::of(count.cast::<T::Edge>() / (high - low)),
         ..Ruler::default()
     };
     let miss =
@@ -51,7 +50,7 @@ fn for_integers<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
     let first = least_reaching(edges[0]).max(least);
     let end = least_reaching(edges[count].next_up()).min(most + 1);
     if first >= end {
-        let (low, high) = (Bits::of(T::Edge::ONE), Bits::of(T::Edge::ZERO));
+        let (low, high) = (Widened::of(T::Edge::ONE), Widened::of(T::Edge::ZERO));
         return Ok((Vec::new(), Ruler { low, high, ..Ruler::default() }));
     }
     let measure = |sample: i128| ((sample - first) as u64).cast::<T::Edge>();
@@ -62,11 +61,11 @@ fn for_integers<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
     let shift = (u128::BITS - (end - 1 - first).leading_zeros()).saturating_sub(u32::BITS);
     let unit = 2_f64.powi(shift as i32);
     let ruler = Ruler {
-        high: Bits::of(measure(end - 1)),
+        high: Widened::of(measure(end - 1)),
         first: first as u64,
         shift: shift.into(),
-        origin: Bits::of(((edges[0] - first as f64) / unit).cast::<T::BinGuess>()),
-        scale: Bits::of((count as f64 * unit / (edges[count] - edges[0])).cast::<T::BinGuess>()),
+        origin: Widened::of(((edges[0] - first as f64) / unit).cast::<T::BinGuess>()),
+        scale: Widened::of((count as f64 * unit / (edges[count] - edges[0])).cast::<T::BinGuess>()),
         ..Ruler::default()
     };
     let position = |sample| ruler.position::<T>(measure(sample)).cast::<f64>();
@@ -80,10 +79,10 @@ fn for_integers<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
 }
 
 /// The largest of `misses`, or infinity if the line is of no use.
-fn margin<T: Number>(count: usize, misses: impl Iterator<Item = f64>) -> Bits {
+fn margin<T: Number>(count: usize, misses: impl Iterator<Item = f64>) -> Widened {
     let is_usable = |miss: f64| miss < 0.5 && count <= MOST_RULED;
     let largest = misses.map(|miss| if is_usable(miss) { miss } else { f64::INFINITY });
-    Bits::of(rounded_up::<T::BinGuess>(largest.fold(0.0, f64::max)))
+    Widened::of(rounded_up::<T::BinGuess>(largest.fold(0.0, f64::max)))
 }
 
 /// The least float of type `E` that is not below `x`.

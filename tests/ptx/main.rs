@@ -70,7 +70,10 @@ fn integers_are_counted_and_added_without_doubles() {
     use warpwise::gpu::kernels::{reduce, scatter};
     macro_rules! check {
         ($($t:ty)*) => {$(
-            assert!(!shipped::<($t,), _>(scatter::histogram, 70).contains(".f64"));
+            // Each thread narrows at most four constants.
+            let histogram = shipped::<($t,), _>(scatter::histogram, 70);
+            let narrowings = histogram.matches("cvt.rn.f32.f64").count();
+            assert!(narrowings <= 4 && histogram.matches(".f64").count() == narrowings);
             assert!(!shipped::<($t,), _>(reduce::sum::along, 70).contains(".f64"));
             // A mean converts and divides once for each result.
             assert!(!shipped::<($t,), _>(reduce::mean::along, 70).contains("add.rn.f64"));

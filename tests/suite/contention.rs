@@ -108,7 +108,7 @@ fn float_arithmetic() {
         macro_rules! each {
             ($($t:ident $from:expr;)*) => {$(
                 // Sums and products of these are exact, even in `bf16`.
-                let sign: fn(&mut fastrand::Rng) -> $t = |r| $from(if r.bool() { 1.0 } else { -1.0 });
+                let sign: fn(&mut fastrand::Rng) -> $t = |r| $from(if r.bool() { 1.0_f32 } else { -1.0 });
                 let any: fn(&mut fastrand::Rng) -> $t = |r| $from(r.f32() * 2000.0 - 1000.0);
                 check::<$t>(device, |grid, it| arithmetic.launch(grid, it), true, &[
                     (|a, b| a + b, sign), (|a, b| a - b, sign), (|a, b| a * b, sign),

@@ -9,23 +9,26 @@
 use super::engine::{NONE, Window};
 use super::keys::Keys;
 use super::share::{Share, unrolled};
-use crate::element::{from_bits, to_bits};
+use crate::element::to_bits;
 use crate::number::Primitive;
 use crate::prelude::*;
 
-/// The raw bits of a number, so that one [`Ruler`] serves every type of sample.
+/// A number widened to `f64` or `u64`, so that one [`Ruler`] serves every type of sample.
+///
+/// Each thread narrows it once, which also keeps it in a register. `ptxas` would load a plain `f32`
+/// parameter again for each sample, and a histogram of `f32` would take 3% longer.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Bits(u64);
+pub struct Widened(u64);
 
-impl Bits {
-    pub fn of(value: impl Number) -> Self {
-        Self(to_bits(value) as u64)
+impl Widened {
+    pub fn of<N: Number>(value: N) -> Self {
+        Self(if N::CLASS.is_float() { value.cast::<f64>().to_bits() } else { value.cast() })
     }
 
     #[inline(always)]
     fn get<N: Number>(self) -> N {
-        from_bits(self.0.into())
+        if N::CLASS.is_float() { f64::from_bits(self.0).cast() } else { self.0.cast() }
     }
 }
 
@@ -34,17 +37,18 @@ impl Bits {
 #[repr(C)]
 pub struct Ruler {
     /// Two `T::Edge`. A sample whose [`measure`](Self::measure) is outside them is in no bin.
-    pub low: Bits,
-    pub high: Bits,
-    /// For integer edges: the sample that measures 0, and the shift that fits the rest in 32 bits.
+    pub low: Widened,
+    pub high: Widened,
+    /// For integer edges: the sample that measures 0, the shift that fits the rest in 32 bits, and
+    /// where the line starts, as a `T::BinGuess`. For float edges it starts at `low`.
     pub first: u64,
     pub shift: u64,
-    /// Three `T::BinGuess`. A sample whose [`position`](Self::position) is more than `margin` from
+    pub origin: Widened,
+    /// Two `T::BinGuess`. A sample whose [`position`](Self::position) is more than `margin` from
     /// `k` is on that side of edge `k`. The margin is under ½, or else infinite, and every sample
     /// searches all the edges.
-    pub origin: Bits,
-    pub scale: Bits,
-    pub margin: Bits,
+    pub scale: Widened,
+    pub margin: Widened,
 }
 
 impl Ruler {
@@ -64,7 +68,8 @@ impl Ruler {
             8 if !T::CLASS.is_float() => ((x.cast::<u64>() >> (self.shift % 64)) as u32).cast(),
             _ => x.cast(),
         };
-        (x - self.origin.get()) * self.scale.get()
+        let origin = if <T::Edge as Primitive>::CLASS.is_float() { self.low } else { self.origin };
+        (x - origin.get()) * self.scale.get()
     }
 }
 

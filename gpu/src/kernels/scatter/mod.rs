@@ -14,7 +14,7 @@ mod short;
 mod table;
 mod values;
 
-pub use bins::{Bits, Ruler};
+pub use bins::{Ruler, Widened};
 pub use engine::{Plan, Span};
 pub use exact::{Fixed, MOST_LIMBS};
 pub use keys::{Bounds, Indexing, Rows};
