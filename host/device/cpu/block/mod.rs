@@ -141,6 +141,7 @@ impl Block<'_> {
         }
     }
 
+    #[inline(always)]
     fn start_coroutine(&self, coroutines: &mut Coroutines) {
         let stack = match coroutines.stacks.take() {
             Ok(stack) => stack,
@@ -156,6 +157,7 @@ impl Block<'_> {
     }
 
     /// Runs `thread`, if it is suspended, until it next waits or ends.
+    #[inline(always)]
     fn resume(&self, thread: u32, coroutines: &mut Coroutines) {
         if let Some(coroutine) = coroutines.of_thread[thread as usize].take() {
             coroutines.suspended -= 1;
@@ -164,6 +166,9 @@ impl Block<'_> {
         }
     }
 
+    /// The processor mispredicts every return from a call that a switch happened in. So this and
+    /// `suspend` are inlined, with the functions that lead to them.
+    #[inline(always)]
     fn switch_to(&self, mut coroutine: Coroutine, coroutines: &mut Coroutines) {
         // There is an outer one if a kernel made this launch.
         let outer = RUNNING.get();
@@ -196,6 +201,7 @@ impl Block<'_> {
     }
 
     /// Stops the running thread until the scheduler picks it again.
+    #[inline(always)]
     fn suspend(&self) {
         let running = RUNNING.get().expect("kernels run in coroutines");
         // SAFETY: it is the running coroutine's, and lives on that one's stack.
@@ -228,6 +234,7 @@ impl Block<'_> {
     }
 
     /// Waits in `room` until all of `members` are there for the same thing.
+    #[inline(always)]
     fn meet(&self, room: usize, members: Range<u32>, meeting: Meeting, site: Site) -> [u32; 32] {
         {
             let State { status, ready, rooms, .. } = &mut *self.state.borrow_mut();

@@ -24,6 +24,7 @@ pub struct Stop {
 struct Cancelled;
 
 impl Block<'_> {
+    #[inline]
     pub(super) fn must_stop(&self) -> bool {
         self.stop.has_begun.get() || self.grid.has_failed()
     }
@@ -33,6 +34,7 @@ impl Block<'_> {
         self.started.set(self.order.len());
     }
 
+    #[inline]
     pub(super) fn catching_panics(&self, work: impl FnOnce()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(work))
             && !payload.is::<Cancelled>()
@@ -43,6 +45,7 @@ impl Block<'_> {
 
     /// Whether the running thread is in a destructor, on its way out of a panic or a cancellation.
     /// If so, the block stops.
+    #[inline]
     pub(super) fn detect_unwinding(&self) -> bool {
         // `panicking` is about the OS thread, so it tells of this coroutine only the first time.
         if !self.stop.has_begun.get() && std::thread::panicking() {
@@ -53,6 +56,7 @@ impl Block<'_> {
     }
 
     /// What an unwinding thread does in place of waiting. It returns false for any other.
+    #[inline]
     pub(super) fn yield_if_unwinding(&self) -> bool {
         self.check_headroom();
         let is_unwinding = self.detect_unwinding();
@@ -62,6 +66,7 @@ impl Block<'_> {
         is_unwinding
     }
 
+    #[inline]
     pub(super) fn unwind_if_cancelled(&self) {
         let thread = self.context.thread.get();
         if self.stop.has_begun.get() && self.stop.unwinding.borrow_mut().insert(thread) {
@@ -70,6 +75,7 @@ impl Block<'_> {
     }
 
     /// Stops a thread whose stack is nearly full, before the scheduler's own code overflows it.
+    #[inline]
     pub(super) fn check_headroom(&self) {
         let local = 0_u8;
         let left =
@@ -80,6 +86,7 @@ impl Block<'_> {
         }
     }
 
+    #[cold]
     pub(super) fn report_overflow(&self) {
         let message = format!(
             "it overflowed its stack of {} KiB: it recurses too deeply, or its locals are too large",
