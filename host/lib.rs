@@ -25,9 +25,11 @@ mod broadcast;
 mod device;
 mod error;
 pub mod formula;
+mod geometry;
 mod launch;
 mod reduce;
 pub mod scatter;
+mod tuning;
 
 pub use array::{Array, ArrayBase, View, ViewMut, storage};
 pub use broadcast::{Broadcast, Results};
@@ -91,60 +93,12 @@ pub mod prelude {
     };
 }
 
-/// Puts into this program the PTX that its build script made for the named device crate.
-///
-/// Say it once, anywhere in the package that has the build script. The name is that of the device
-/// crate's package, which here is our own.
-///
-/// ```
-/// use warpwise::{ops::sqrt, prelude::*};
-///
-/// warpwise::include_kernels!("warpwise-gpu");
-///
-/// let x = Device::auto()?.array(&[4.0, 9.0], [2])?;
-/// assert_eq!(sqrt.map(&x)?.to_vec()?, [2.0, 3.0]);
-/// # Ok::<(), warpwise::Error>(())
-/// ```
-#[macro_export]
-macro_rules! include_kernels {
-    ($package:literal) => {
-        const _: () = {
-            $crate::__include_kernels!($package, MODULES);
-        };
-    };
-}
-
-/// Defines the static `$modules`, and adds it to the program's libraries.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __include_kernels {
-    ($package:literal, $modules:ident) => {
-        static $modules: &[$crate::__private::Module] = {
-            #[allow(unused_imports)]
-            use $crate::__private::{Module, Row};
-            include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs"))
-        };
-
-        const _: () = {
-            use $crate::__private::{LIBRARIES, Library, linkme};
-
-            #[linkme::distributed_slice(LIBRARIES)]
-            #[linkme(crate = linkme)]
-            // SAFETY: the builder wrote these from the crate that the handles come from.
-            static LIBRARY: Library = unsafe { Library::new($modules) };
-        };
-    };
-}
-
-__include_kernels!("warpwise-gpu", BUILT_IN);
-
 /// What the macros, the command line and the tests need. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::device::Tuning;
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
     pub use crate::device::library::{LIBRARIES, Library, Module, Row};
-    pub use crate::scatter::tuning::Tuning as ScatterTuning;
+    pub use crate::tuning::{ScatterTuning, Tuning};
     pub use linkme;
 }

@@ -79,7 +79,7 @@ done
 
 # A registry of the packaged crates and their dependencies, and a cargo that knows no other.
 cd "$scratch/repo"
-cargo package --quiet --no-verify -p warpwise-macros -p warpwise-gpu -p warpwise-build -p warpwise
+cargo package --quiet --no-verify -p warpwise-macros -p warpwise-gpu -p warpwise-build -p warpwise-checks -p warpwise
 cargo vendor --quiet --versioned-dirs --sync "$scratch/from-git/Cargo.toml" "$scratch/registry" >/dev/null
 rm -r "$scratch"/registry/warpwise*
 for crate in "$CARGO_TARGET_DIR"/package/*.crate; do

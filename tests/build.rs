@@ -14,6 +14,7 @@ fn main() -> Result<(), Error> {
         println!("cargo::rustc-cfg=has_gpu");
     }
     Builder::new("kernels").build()?;
+    Builder::new("../checks").build()?;
     // These are wrong on purpose, and only checked mode keeps them from hanging a GPU.
     Builder::new("misuse").checked(true).build()
 }

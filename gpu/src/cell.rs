@@ -1,5 +1,6 @@
 //! Places that several threads can write, in global or shared memory.
 
+use crate::__private::with_word;
 use crate::arch;
 use crate::element::{Element, map_pieces};
 use core::cell::UnsafeCell;
@@ -101,21 +102,6 @@ pub struct Cell<T, M = Global>(UnsafeCell<T>, PhantomData<M>);
 /// ```
 pub type SharedCell<T> = Cell<T, Shared>;
 
-/// Runs `$body` with `$w` as the widest word that the alignment of `$t` allows.
-macro_rules! with_piece {
-    ($t:ty, $w:ident => $body:expr) => {
-        with_piece!(@ $t, $w, $body, 1: u8, 2: u16, 4: u32, 8: u64, _: u128)
-    };
-    (@ $t:ty, $w:ident, $body:expr, $($align:tt: $word:ty),*) => {
-        match const { align_of::<$t>() } {
-            $($align => {
-                type $w = $word;
-                $body
-            })*
-        }
-    };
-}
-
 impl<T: Element, M: Memory> Cell<T, M> {
     /// Reads the value.
     #[inline(always)]
@@ -123,7 +109,7 @@ impl<T: Element, M: Memory> Cell<T, M> {
     pub fn get(&self) -> T {
         let base = self.0.get().cast::<u8>();
         arch::observe::<M>(base, arch::Access::Read);
-        with_piece!(T, W => map_pieces(T::zeroed(), |offset, _: W| {
+        with_word!(const { align_of::<T>() }, W => map_pieces(T::zeroed(), |offset, _: W| {
             // SAFETY: the piece is aligned and inside this cell, which is in memory `M`.
             unsafe { arch::read::<W, M>(base.add(offset).cast()) }
         }))
@@ -135,7 +121,7 @@ impl<T: Element, M: Memory> Cell<T, M> {
     pub fn set(&self, value: T) {
         let base = self.0.get().cast::<u8>();
         arch::observe::<M>(base, arch::Access::Write);
-        with_piece!(T, W => map_pieces(value, |offset, piece: W| {
+        with_word!(const { align_of::<T>() }, W => map_pieces(value, |offset, piece: W| {
             // SAFETY: the piece is aligned and inside this cell, which is in memory `M`.
             unsafe { arch::write::<W, M>(base.add(offset).cast(), piece) };
             piece

@@ -49,6 +49,25 @@ pub(crate) const fn is_word<T>() -> bool {
     size_of::<T>().is_power_of_two() && size_of::<T>() <= 16
 }
 
+/// Evaluates `$body` with `$w` as the unsigned integer of `$bytes` bytes, a power of two. Above 16
+/// it is `u128`. If `$bytes` is a `const` block, only that arm is compiled. A list after `in`
+/// leaves out the sizes that cannot occur; its last word serves for any other size.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_word {
+    ($bytes:expr, $w:ident => $body:expr) => {
+        $crate::__with_word!($bytes, $w in [1: u8, 2: u16, 4: u32, 8: u64, _: u128] => $body)
+    };
+    ($bytes:expr, $w:ident in [$($size:tt: $word:ty),*] => $body:expr) => {
+        match $bytes {
+            $($size => {
+                type $w = $word;
+                $body
+            })*
+        }
+    };
+}
+
 /// The bits of a word-sized value, zero-extended. The compiler drops the unused part.
 #[inline(always)]
 pub(crate) fn to_bits<T: Element>(value: T) -> u128 {

@@ -58,6 +58,8 @@ mod packed;
 mod parameter;
 mod thread;
 mod unroll;
+#[allow(missing_docs)]
+mod walk;
 
 pub use atomic::{Atomic, SharedAtomic};
 pub use barrier::{Block, Cooperative, Warp};
@@ -95,15 +97,17 @@ pub mod prelude {
 /// What the macros and the host crate need. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__with_word as with_word;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::arch::runtime;
     #[cfg(target_arch = "nvptx64")]
     pub use crate::arch::{enter, leave};
     pub use crate::barrier::{CHECKS_BYTES, Meeting, SCRATCH_BYTES};
-    pub use crate::broadcast::{engine::*, operand::*, walk::*};
+    pub use crate::broadcast::{engine::*, operand::*};
     pub use crate::element::checked;
     pub use crate::fault::*;
     pub use crate::launch::*;
     pub use crate::number::{Class, Primitive};
     pub use crate::parameter::*;
+    pub use crate::walk::*;
 }

@@ -4,23 +4,8 @@ use super::storage::{Storage, Writable};
 use super::{Array, ArrayBase, View, ViewMut};
 use crate::device::Buffer;
 use crate::{Broadcast, Device, Element, Error, Result, Scalar};
-use warpwise_gpu::__private::checked;
+use warpwise_gpu::__private::{checked, with_word};
 use warpwise_gpu::kernels::support::{cast, copy};
-
-/// Evaluates `$body` with `$w` as the word of the alignment of `T`.
-macro_rules! with_word {
-    ($w:ident => $body:expr) => {
-        with_word!(@ $w, $body, 1: u8, 2: u16, 4: u32, 8: u64, _: u128)
-    };
-    (@ $w:ident, $body:expr, $($align:tt: $word:ty),*) => {
-        match const { align_of::<T>() } {
-            $($align => {
-                type $w = $word;
-                $body
-            })*
-        }
-    };
-}
 
 /// Copies.
 ///
@@ -116,7 +101,7 @@ impl<T: Element, S: Writable> ArrayBase<T, S> {
     /// Copies in the elements of `source`, broadcast to this shape.
     pub fn assign(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
         let source = source.view().broadcast(self.shape())?;
-        with_word!(W => {
+        with_word!(const { align_of::<T>() }, W => {
             let (to, from): (ViewMut<W>, View<W>) = (self.words(), source.words());
             copy.map_into(to, from)
         })
@@ -127,7 +112,7 @@ impl<T: Element, S: Writable> ArrayBase<T, S> {
         if size_of::<T>() != align_of::<T>() {
             return self.assign(&self.device().array(&[value], [])?);
         }
-        with_word!(W => {
+        with_word!(const { align_of::<T>() }, W => {
             let to: ViewMut<W> = self.words();
             copy.map_into(to, (bytemuck::cast::<T, W>(value),))
         })

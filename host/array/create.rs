@@ -1,10 +1,11 @@
 //! New arrays.
 
-use super::{Array, Layout};
+use super::Array;
 use crate::device::Buffer;
+use crate::geometry::Layout;
 use crate::{Broadcast, Device, Element, Error, Number, Result, Scalar, ops};
 use warpwise_gpu::__private::Class;
-use warpwise_gpu::kernels::support::{count, space};
+use warpwise_gpu::kernels::support::{count, linspace};
 
 /// New arrays. A shape of `[]` has rank 0 and one element.
 ///
@@ -79,7 +80,7 @@ impl Device {
                 }
             }
             let mut array = self.unfilled(&[len])?;
-            return space.map_into(&mut array, (from, by, usize::MAX, 0.0)).map(|()| array);
+            return linspace.map_into(&mut array, (from, by, usize::MAX, 0.0)).map(|()| array);
         }
         let [from, to, by] = [start, end, step].map(|value| match T::CLASS {
             Class::Signed => i128::from(value.cast::<i64>()),
@@ -101,7 +102,7 @@ impl Device {
         let halved = (to - from).is_infinite();
         let (from, to) = if halved { (from / 2.0, to / 2.0) } else { (from, to) };
         let mut array = self.unfilled(&[len])?;
-        space.map_into(&mut array, (from, (to - from) / last as f64, last, to))?;
+        linspace.map_into(&mut array, (from, (to - from) / last as f64, last, to))?;
         if halved {
             ops::mul.update(&mut array, (2_u8.cast::<T>(),))?;
         }

@@ -3,13 +3,11 @@
 mod copy;
 mod create;
 mod display;
-mod layout;
 mod operators;
 mod view;
 
-pub(crate) use layout::{Layout, Shape, broadcast_shapes, element_count};
-
 use crate::device::Buffer;
+use crate::geometry::Layout;
 use crate::{Device, Element, Result};
 use std::marker::PhantomData;
 use std::sync::Arc;

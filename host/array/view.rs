@@ -1,6 +1,7 @@
 //! Views: the same memory under another layout.
 
-use super::{Array, Layout, View, ViewMut};
+use super::{Array, View, ViewMut};
+use crate::geometry::Layout;
 use crate::{Element, Result};
 use ndarray::SliceInfoElem;
 

@@ -1,15 +1,13 @@
 //! Running a `#[broadcast]` function over arrays.
 
 mod plan;
-pub(crate) mod region;
 
-use crate::array::{Shape, broadcast_shapes};
 use crate::device::{Code, Queue, Use};
-use crate::launch::{Argument, Arguments, Binder, Operand};
+use crate::geometry::{Operand, Region, Shape, broadcast_shapes};
+use crate::launch::{Argument, Arguments, Binder};
 use crate::storage::Writable;
 use crate::{Array, ArrayBase, Element, Error, Grid, Result};
 use plan::{Kernel, Pass};
-use region::{Axis, Region, Strides};
 use warpwise_gpu::__private::{Function, Operands, Pair, Sink, Source, Sweep, Walk};
 
 /// The methods of a `#[broadcast]` function's handle. `G` is its type arguments, inferred from the
@@ -202,7 +200,7 @@ fn run<G, F: Function<G>>(
     let mut operands = Pair(results, Pair(passed, implied));
 
     let (device, code) = (binder.device("map_into")?, Code::of::<G, F>());
-    let (len, tuning) = (crate::array::element_count(shape, 1)?, device.tuning());
+    let (len, tuning) = (crate::geometry::element_count(shape, 1)?, device.tuning());
     let launch = |queue: &mut Queue, walk: Walk, groups, operands| {
         let geometry = Grid::threads(walk.places as usize).resolve(queue, 0)?;
         // SAFETY: the tracks cover each element of the bound arrays once, and borrowing keeps the
@@ -239,7 +237,7 @@ fn run<G, F: Function<G>>(
             let mut operand = 0..;
             operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
             let groups = u32::from(pass.lane.is_some()) + u32::from(pass.group.is_some());
-            launch(queue, Walk::new(pass.region.axes.iter().map(|axis| axis.len)), groups, operands)
+            launch(queue, pass.region.walk(), groups, operands)
         })
     })
 }
@@ -258,18 +256,11 @@ fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region
             shape.len()
         )));
     }
-    let starts = binder.operands().map(|operand| operand.map_or(0, |it| it.address as isize));
-    let axis = |(axis, &len): (usize, &usize)| {
-        let from_end = shape.len() - axis;
-        let in_memory = binder.operands().map(|operand| {
-            operand.map_or(0, |it| it.layout.stretched_stride(from_end) * it.element_bytes as isize)
-        });
-        let strides: Strides =
-            in_memory.chain((0..coordinates).map(|i| (i == axis).into())).collect();
-        Axis { len, strides }
-    };
-    Ok(Region {
-        starts: starts.chain(std::iter::repeat_n(0, coordinates)).collect(),
-        axes: shape.iter().enumerate().rev().map(axis).collect(),
-    })
+    let positions = std::iter::repeat_n(None, coordinates);
+    let mut region = Region::over(shape, binder.operands().chain(positions));
+    // Each coordinate is an operand that moves by 1 along its own axis. The last is the fastest.
+    for (axis, from_end) in region.axes.iter_mut().zip(1..=coordinates) {
+        axis.strides[region.starts.len() - from_end] = 1;
+    }
+    Ok(region)
 }

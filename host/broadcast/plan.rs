@@ -3,8 +3,8 @@
 //! Vectors, tiles, and heads and tails are all made here, by splitting and ordering axes. What a
 //! split leaves over is planned as a region of its own.
 
-use super::region::{Axis, Region};
-use crate::device::Tuning;
+use crate::geometry::{Axis, Region};
+use crate::tuning::Tuning;
 use smallvec::SmallVec;
 use warpwise_gpu::__private::{AXES, MOST_PLACES, Mode, Track};
 

@@ -4,8 +4,8 @@ use crate::progress;
 use anyhow::{Result, ensure};
 use std::io::Write;
 use std::time::Instant;
-use warpwise::gpu::kernels::cases::*;
 use warpwise::prelude::*;
+use warpwise_checks::cases::*;
 
 /// What a case should give and what it gave, and how far apart those may be.
 pub struct Outcome {

@@ -17,6 +17,8 @@ use clap::{Parser, Subcommand};
 use output::Output;
 use std::process::ExitCode;
 
+warpwise::include_kernels!("warpwise-checks");
+
 /// GPU kernels in Rust whose atomics, barriers and broadcasts do what they say.
 #[derive(Parser)]
 #[command(

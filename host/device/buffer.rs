@@ -1,8 +1,7 @@
 //! An allocation, and whether its contents can be trusted.
 
 use super::{Backend, Device, lock};
-use crate::array::Layout;
-use crate::{Array, Element, Error, Fault, Result};
+use crate::{Element, Error, Fault, Result};
 use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -181,7 +180,10 @@ impl Drop for Buffer {
 impl Device {
     /// Has `launch` queue kernels that may set a zeroed flag, waits, and tells whether any did.
     /// The flag is in host memory, which saves a copy. `launch` must not call this.
-    pub(crate) fn watch(&self, launch: impl FnOnce(&mut Array<u32>) -> Result<()>) -> Result<bool> {
+    pub(crate) fn run_with_flag(
+        &self,
+        launch: impl FnOnce(Arc<Buffer>) -> Result<()>,
+    ) -> Result<bool> {
         let (buffer, _turn) = match &self.0.backend {
             Backend::Cpu(_) => (Buffer::new(self, 4)?, None),
             Backend::Gpu(gpu) => {
@@ -192,10 +194,9 @@ impl Device {
         let word = std::ptr::with_exposed_provenance_mut::<u32>(buffer.address);
         // SAFETY: the word is host memory that only this call uses.
         unsafe { word.write_volatile(0) };
-        let mut flag = Array::new(buffer, Layout::new::<u32>(&[1])?);
         // Even after an error, no kernel may outlive this turn.
-        launch(&mut flag).inspect_err(|_| self.wait())?;
-        flag.buffer.vouch()?;
+        launch(buffer.clone()).inspect_err(|_| self.wait())?;
+        buffer.vouch()?;
         // SAFETY: as above, and the kernels have ended.
         Ok(unsafe { word.read_volatile() } != 0)
     }

@@ -44,9 +44,56 @@ impl Library {
 #[linkme::distributed_slice]
 pub static LIBRARIES: [Library];
 
+/// Puts into this program the PTX that its build script made for the named device crate.
+///
+/// Say it once, anywhere in the package that has the build script. The name is that of the device
+/// crate's package, which here is our own.
+///
+/// ```
+/// use warpwise::{ops::sqrt, prelude::*};
+///
+/// warpwise::include_kernels!("warpwise-gpu");
+///
+/// let x = Device::auto()?.array(&[4.0, 9.0], [2])?;
+/// assert_eq!(sqrt.map(&x)?.to_vec()?, [2.0, 3.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+#[macro_export]
+macro_rules! include_kernels {
+    ($package:literal) => {
+        const _: () = {
+            $crate::__include_kernels!($package, MODULES);
+        };
+    };
+}
+
+/// Defines the static `$modules`, and adds it to the program's libraries.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __include_kernels {
+    ($package:literal, $modules:ident) => {
+        static $modules: &[$crate::__private::Module] = {
+            #[allow(unused_imports)]
+            use $crate::__private::{Module, Row};
+            include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs"))
+        };
+
+        const _: () = {
+            use $crate::__private::{LIBRARIES, Library, linkme};
+
+            #[linkme::distributed_slice(LIBRARIES)]
+            #[linkme(crate = linkme)]
+            // SAFETY: the builder wrote these from the crate that the handles come from.
+            static LIBRARY: Library = unsafe { Library::new($modules) };
+        };
+    };
+}
+
+__include_kernels!("warpwise-gpu", BUILT_IN);
+
 /// The newest built-in kernels that a GPU of architecture `sm` runs with a driver of release `cuda`.
 pub(crate) fn built_in(sm: u32, cuda: (u32, u32)) -> Option<&'static Module> {
-    crate::BUILT_IN.iter().rfind(|module| module.sm <= sm && module.cuda <= cuda)
+    BUILT_IN.iter().rfind(|module| module.sm <= sm && module.cuda <= cuda)
 }
 
 /// A kernel in a library.

@@ -8,20 +8,15 @@ mod cuda;
 #[path = "no_cuda.rs"]
 mod cuda;
 pub(crate) mod library;
-mod limits;
 mod queue;
-mod tuning;
 
 pub(crate) use buffer::{Buffer, TICKETS, Use};
 pub use cpu::CpuOptions;
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::compiled::{Compiler, Piece};
-pub(crate) use limits::Limits;
-#[cfg(test)]
-pub(crate) use limits::TestCard;
 pub(crate) use queue::{Code, Geometry, Queue, Uses};
-pub use tuning::Tuning;
 
+use crate::tuning::{Limits, Tuning};
 use crate::{Error, Result};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -3,8 +3,8 @@
 use super::bind::{Bound, Port};
 use super::input::Untyped;
 use super::tuning;
-use crate::broadcast::region::{self, Region};
 use crate::device::{Buffer, Code, Queue, Use, Uses};
+use crate::geometry::{self, Region};
 use crate::{Device, Result};
 use std::sync::Arc;
 use warpwise_gpu::__private::{Divisor, MOST_PLACES};
@@ -34,7 +34,7 @@ pub fn batches(bound: &Bound, outputs: &[Untyped]) -> Result<Vec<Batch>> {
     let each = |number: &dyn Fn(&Untyped) -> isize| {
         arrays.iter().map(|array| array.map_or(0, number)).collect()
     };
-    let axis = |(&len, from_end)| region::Axis {
+    let axis = |(&len, from_end)| geometry::Axis {
         len,
         strides: each(&|array| array.layout.stretched_stride(from_end) * bytes as isize),
     };
@@ -57,14 +57,14 @@ impl Batch {
     fn new(bound: &Bound, mut region: Region, bytes: usize, mut uses: Uses) -> Result<Self> {
         if region.axes.is_empty() {
             let strides = region.starts.iter().map(|_| bytes as isize).collect();
-            region.axes.push(region::Axis { len: 1, strides });
+            region.axes.push(geometry::Axis { len: 1, strides });
         }
         let axis = |len| Axis { divisor: Divisor::new(len), len };
         let axes: Vec<_> = region.axes.iter().map(|it| axis(it.len as u32)).collect();
         let mut table: Vec<u64> = bytemuck::pod_collect_to_vec(&axes);
         let (mut kinds, mut aligned) = (Vec::new(), true);
         for (index, &start) in region.starts.iter().enumerate() {
-            let follows = |step, axis: &region::Axis| {
+            let follows = |step, axis: &geometry::Axis| {
                 (axis.strides[index] == step).then(|| step * axis.len as isize)
             };
             let is_dense = region.axes.iter().try_fold(bytes as isize, follows).is_some();

@@ -1,9 +1,10 @@
 //! Matching what the caller supplies to what a formula needs.
 
+use super::Shared;
 use super::input::{Given, Input, Untyped, inexact};
 use super::names::{self, quoted};
-use super::{Shared, diagnostic};
-use crate::array::{Layout, Shape, broadcast_shapes};
+use crate::error::diagnostic;
+use crate::geometry::{Layout, Shape, broadcast_shapes};
 use crate::{Device, Error, Result};
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! What goes into a formula, and what comes out.
 
 use super::names::quoted;
-use crate::array::Layout;
 use crate::device::Buffer;
+use crate::geometry::Layout;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Broadcast, Error, Float, Result, Scalar, View, bf16, f16};
 use std::marker::PhantomData;

@@ -1,7 +1,8 @@
 //! From text to tokens.
 
-use super::{diagnostic, names};
+use super::names;
 use crate::Result;
+use crate::error::diagnostic;
 use warpwise_gpu::kernels::formula::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -16,7 +16,6 @@ mod bind;
 mod cache;
 #[cfg(feature = "cuda")]
 mod compile;
-mod diagnostic;
 mod encode;
 mod expr;
 mod graph;
@@ -31,7 +30,7 @@ mod step;
 mod tape;
 mod tuning;
 
-pub use diagnostic::Diagnostic;
+pub use crate::error::diagnostic::Diagnostic;
 pub use expr::Expr;
 pub use input::{Input, Operand, Output, Precision};
 

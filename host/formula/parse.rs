@@ -1,10 +1,11 @@
 //! From tokens to a graph, by operator precedence and with no recursion.
 
+use super::Formula;
 use super::graph::{Builder, Graph, Id};
 use super::lex::{Kind, Lexer, Token};
 use super::names::{self, quoted};
-use super::{Formula, diagnostic};
 use crate::Result;
+use crate::error::diagnostic;
 use warpwise_gpu::kernels::formula::Op;
 
 const COMPARISON: u8 = 1;

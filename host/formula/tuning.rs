@@ -1,6 +1,6 @@
 //! The constants of formulas.
 
-use crate::device::Limits;
+use crate::tuning::Limits;
 use warpwise_gpu::kernels::formula::Build;
 
 /// The shared memory of one slot of the tape on a GPU.
@@ -45,7 +45,7 @@ pub mod compiled {
 #[cfg(test)]
 mod tests {
     use super::{GPU_SLOT_BYTES, gpu_slots};
-    use crate::device::TestCard;
+    use crate::tuning::TestCard;
 
     #[test]
     fn the_tape_fits_each_card_and_leaves_room_for_four_blocks() {

@@ -1,7 +1,7 @@
 //! From what the caller passes to what a kernel takes.
 
-use crate::array::Layout;
 use crate::device::{Use, Uses};
+use crate::geometry::Operand;
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Device, Element, Error, Result, View, ViewMut};
 use smallvec::SmallVec;
@@ -20,12 +20,6 @@ pub struct Binder {
     pub(crate) outputs: SmallVec<[Operand; 1]>,
 }
 
-pub(crate) struct Operand {
-    pub address: usize,
-    pub element_bytes: usize,
-    pub layout: Layout,
-}
-
 impl Binder {
     pub(crate) fn new(device: Option<Device>, shared: usize) -> Self {
         let (uses, inputs, outputs) = Default::default();
@@ -39,7 +33,7 @@ impl Binder {
     }
 
     /// The element operands in the kernel's order.
-    pub(crate) fn operands(&self) -> impl Iterator<Item = Option<&Operand>> {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = Option<&Operand>> + Clone {
         self.outputs.iter().map(Some).chain(self.inputs.iter().map(Option::as_ref))
     }
 

@@ -2,8 +2,8 @@
 
 mod arguments;
 
+pub(crate) use arguments::Binder;
 pub use arguments::{Argument, Arguments};
-pub(crate) use arguments::{Binder, Operand};
 
 use crate::device::{Code, Geometry, Queue};
 use crate::{Device, Result};

@@ -2,8 +2,8 @@
 
 mod plan;
 
-use crate::array::Layout;
 use crate::device::TICKETS;
+use crate::geometry::Layout;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Element, Error, Grid, Launch, Result, Scalar, View};
 use warpwise_gpu::__private::{Class, Kernel, Pair, Slice, Value};

@@ -1,9 +1,9 @@
 //! How a reduction's lines are shared among blocks and threads.
 
-use crate::array::Layout;
-use crate::broadcast::region::{Axis, Region};
-use crate::device::{TICKETS, Tuning};
-use warpwise_gpu::__private::{AXES, Divisor, MOST_PLACES, Walk};
+use crate::device::TICKETS;
+use crate::geometry::{Axis, Layout, Region};
+use crate::tuning::Tuning;
+use warpwise_gpu::__private::{AXES, Divisor, MOST_PLACES};
 use warpwise_gpu::kernels::reduce::{LANES, Plan, Step, THREADS};
 
 /// The two operands of a region here.
@@ -133,7 +133,7 @@ fn share(
 
     plan.start = step(&lines.starts);
     plan.steps.iter_mut().zip(&lines.axes).for_each(|(to, axis)| *to = step(&axis.strides));
-    plan.walk = Walk::new(lines.axes.iter().map(|axis| axis.len));
+    plan.walk = lines.walk();
     plan.along_bits = ((depth - 1) * if side_by_side { width } else { 1 }) as u32;
     (plan.across, plan.down, plan.all) = (Divisor::new(across as u32), down as u32, all.into());
     let lanes = if across_lines { LANES } else { 1 };
@@ -144,7 +144,7 @@ fn share(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::TestCard;
+    use crate::tuning::TestCard;
 
     #[test]
     fn large_reductions_fill_each_card_and_fit_its_tickets() {

@@ -1,6 +1,6 @@
 //! Arrays as the kernels take them: contiguous, of rank 1, and as words of their size.
 
-use crate::array::Layout;
+use crate::geometry::Layout;
 use crate::storage::Storage;
 use crate::{ArrayBase, Element, Result, View};
 

@@ -2,6 +2,7 @@
 
 use super::Index;
 use super::flat::{flat, recast};
+use crate::geometry::Layout;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Broadcast, Device, Element, Error, Result, View};
 use warpwise_gpu::__private::Class;
@@ -61,11 +62,12 @@ impl<'a, I: Index> Indices<'a, I> {
         width: usize,
         launch: impl FnOnce(&mut Array<u32>) -> Result<()>,
     ) -> Result<()> {
+        let launch = |flag| launch(&mut Array::new(flag, Layout::new::<u32>(&[1])?));
         if self.len() == 0 {
             Ok(())
         } else if self.size == 0 {
             self.refuse(0)
-        } else if width == 0 || self.device().watch(launch)? {
+        } else if width == 0 || self.device().run_with_flag(launch)? {
             self.find_bad()
         } else {
             Ok(())

@@ -19,10 +19,8 @@ mod indices;
 mod job;
 mod plan;
 mod ruler;
-pub(crate) mod tuning;
 
 pub use bins::Bins;
-pub(crate) use tuning::Tuning;
 
 use crate::storage::{Storage, Writable};
 use crate::{Array, ArrayBase, Error, Integer, Number, Result, bf16, f16};

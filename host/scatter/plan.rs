@@ -1,7 +1,6 @@
 //! The launches of a scatter: plain data, with no device.
 
-use super::Tuning;
-use crate::device::Limits;
+use crate::tuning::{Limits, ScatterTuning};
 use warpwise_gpu::__private::SHARED_ALIGN;
 use warpwise_gpu::Warp;
 use warpwise_gpu::kernels::scatter::{PROBE_DEPTH, Plan, SECTOR_CELLS, Span, tally};
@@ -69,7 +68,7 @@ pub struct Probe {
 pub struct Planner {
     pub work: Work,
     pub limits: Limits,
-    pub tuning: Tuning,
+    pub tuning: ScatterTuning,
 }
 
 impl Planner {
@@ -190,14 +189,14 @@ fn floor_power(x: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::TestCard;
+    use crate::tuning::TestCard;
     use proptest::prelude::*;
 
     fn planner(limits: Limits, elements: usize, cells: usize, bytes: usize) -> Planner {
         let (element_bytes, slot_bytes, cell_bytes) = (4 + bytes, bytes, bytes);
         let work =
             Work { elements, cells, element_bytes, slot_bytes, cell_bytes, keys: Keys::Indices };
-        Planner { work, limits, tuning: crate::device::Tuning::for_gpu(limits).scatter }
+        Planner { work, limits, tuning: crate::tuning::Tuning::for_gpu(limits).scatter }
     }
 
     /// The strategy for indices that are all over the target.
@@ -216,7 +215,8 @@ mod tests {
 
     #[test]
     fn each_threshold_changes_the_strategy() {
-        let Tuning { table_bytes, most_parts, window_bytes, split_from, .. } = Tuning::GPU;
+        let ScatterTuning { table_bytes, most_parts, window_bytes, split_from, .. } =
+            ScatterTuning::GPU;
         let (many, table, window) = (1 << 26, table_bytes / 4, window_bytes / 4);
         assert_eq!(outline(many, table), ("parts", 1));
         assert_eq!(outline(many, table + 1), ("parts", 2));

@@ -3,8 +3,10 @@
 mod matrix;
 
 use warpwise::gpu::__private::Entry;
-use warpwise::gpu::kernels::{bench, cases};
 use warpwise::ops;
+use warpwise_checks::{bench, cases};
+
+warpwise::include_kernels!("warpwise-checks");
 
 fn shipped<G, K: Entry<G>>(_: K, sm: u32) -> String {
     warpwise::__private::ptx(K::symbol(), sm).expect("the kernel is shipped")

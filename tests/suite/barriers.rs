@@ -3,9 +3,9 @@
 use crate::support::*;
 use test_kernels::Point;
 use test_kernels::barriers::*;
-use warpwise::gpu::kernels::{bench, cases};
 use warpwise::prelude::*;
 use warpwise::{CpuOptions, Result};
+use warpwise_checks::{bench, cases};
 
 #[test]
 fn a_barrier_between_two_tests_of_one_condition_ends() {

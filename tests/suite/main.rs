@@ -18,5 +18,6 @@ mod support;
 mod traits;
 mod views;
 
+warpwise::include_kernels!("warpwise-checks");
 warpwise::include_kernels!("test-kernels");
 warpwise::include_kernels!("test-misuse");

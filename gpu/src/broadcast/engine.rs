@@ -1,9 +1,9 @@
 //! What one thread of a broadcast does.
 
 use super::operand::{Inputs, Operands, Outputs};
-use super::walk::Walk;
 use crate::arch;
 use crate::launch::{Entry, Pair};
+use crate::walk::Walk;
 
 /// Marks the entries made by `#[broadcast]`.
 pub trait Function<G>:

@@ -7,8 +7,6 @@
 pub(crate) mod engine;
 #[allow(missing_docs)]
 pub(crate) mod operand;
-#[allow(missing_docs)]
-pub(crate) mod walk;
 
 /// An element's index in the broadcast shape, which must have rank `N`. A `#[broadcast]` function
 /// gets it by naming it as a parameter.

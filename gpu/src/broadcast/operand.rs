@@ -1,10 +1,10 @@
 //! How each kind of parameter and result is read and written.
 
 use super::Position;
-use super::walk::AXES;
 use crate::element::{Element, checked, is_word, revalidated};
 use crate::launch::{Item, Pair, Slice};
 use crate::packed::Packed;
+use crate::walk::AXES;
 use core::marker::PhantomData;
 
 /// How a thread reaches the lanes of one operand.

@@ -1,8 +1,6 @@
 //! The kernels that the host crate ships.
 #![allow(missing_docs)]
 
-pub mod bench;
-pub mod cases;
 pub mod formula;
 pub mod ops;
 pub mod reduce;

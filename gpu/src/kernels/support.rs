@@ -21,7 +21,7 @@ pub fn count<T: Number>(Position([i]): Position<1>, start: u64, step: u64) -> T 
 
 /// `start + i * step`, but exactly `end` at index `last`.
 #[broadcast(T = Number)]
-pub fn space<T: Number>(
+pub fn linspace<T: Number>(
     Position([i]): Position<1>,
     start: f64,
     step: f64,

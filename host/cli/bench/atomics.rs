@@ -2,9 +2,9 @@
 
 use super::{Bench, verify};
 use anyhow::Result;
-use warpwise::gpu::kernels::bench::{atomic_adds, atomic_maxima, turn};
 use warpwise::prelude::*;
 use warpwise::{Number, f16};
+use warpwise_checks::bench::{atomic_adds, atomic_maxima, turn};
 
 const ROUNDS: u32 = 16;
 

@@ -2,10 +2,10 @@
 
 use super::{Bench, random_at, verify};
 use anyhow::Result;
-use warpwise::gpu::kernels::bench::{
+use warpwise::prelude::*;
+use warpwise_checks::bench::{
     block_scans, block_sums, block_sums_to_first, indexed_scans, two_barriers,
 };
-use warpwise::prelude::*;
 
 const THREADS: usize = 256;
 

@@ -3,10 +3,10 @@
 use super::{Bench, Random, random_at, verify};
 use crate::check::{SERIES_TOLERANCE, series_reference};
 use anyhow::Result;
-use warpwise::gpu::kernels::bench::{axpy, scale_and_shift};
-use warpwise::gpu::kernels::cases::{series36, series36_loop};
 use warpwise::prelude::*;
 use warpwise::{f16, ops};
+use warpwise_checks::bench::{axpy, scale_and_shift};
+use warpwise_checks::cases::{series36, series36_loop};
 
 const SIDE: usize = 1 << 14;
 const LEN: usize = SIDE * SIDE;

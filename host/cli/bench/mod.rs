@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 use std::cell::Cell;
 use std::io::Write;
 use std::time::Instant;
-use warpwise::gpu::kernels::bench::uniform;
 use warpwise::prelude::*;
 use warpwise::{Number, Scalar};
+use warpwise_checks::bench::uniform;
 
 /// Time the benchmark workloads, and check their results
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use super::{Bench, verify};
 use anyhow::Result;
 use rayon::prelude::*;
 use std::cell::OnceCell;
-use warpwise::gpu::kernels::scatter::bench::{draw, pattern, plain};
 use warpwise::prelude::*;
 use warpwise::scatter::{Bins, Op};
+use warpwise_checks::scatter::{draw, pattern, plain};
 
 const COUNT: usize = 1 << 26;
 

@@ -3,7 +3,8 @@
 use super::context::Context;
 use super::driver::{self, call};
 use super::kernels::Kernels;
-use crate::device::{Limits, library, lock};
+use crate::device::{library, lock};
+use crate::tuning::Limits;
 use crate::{Error, Result};
 use std::collections::BTreeMap;
 use std::ffi::CStr;

@@ -3,8 +3,8 @@
 
 use super::Gpu;
 use super::driver::owner;
-use crate::array::Layout;
 use crate::device::{Backend, Buffer, Device};
+use crate::geometry::Layout;
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Element, Error, Result, View, ViewMut};
 use cust::memory::{DeviceBuffer, DeviceCopy};

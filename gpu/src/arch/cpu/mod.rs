@@ -178,7 +178,7 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
 
 #[cfg(feature = "kernels")]
 #[inline(always)]
-pub fn pinned(value: u32) -> u32 {
+pub fn no_hoist(value: u32) -> u32 {
     value
 }
 

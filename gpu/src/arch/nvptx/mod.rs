@@ -289,7 +289,7 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
 /// no thought for registers.
 #[cfg(feature = "kernels")]
 #[inline(always)]
-pub fn pinned(mut value: u32) -> u32 {
+pub fn no_hoist(mut value: u32) -> u32 {
     // SAFETY: it does nothing.
     unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
     value

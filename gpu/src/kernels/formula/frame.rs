@@ -1,7 +1,7 @@
 //! What one launch of a formula works on, and how a thread reaches its elements.
 
 use crate::arch::lanes;
-use crate::broadcast::walk::Divisor;
+use crate::walk::Divisor;
 use crate::{Float, Global};
 use core::ptr::with_exposed_provenance_mut as pointer;
 

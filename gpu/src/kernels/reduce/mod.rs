@@ -10,10 +10,10 @@ mod read;
 
 pub use fold::Partial;
 
-use crate::arch::pinned;
-use crate::broadcast::walk::{AXES, Divisor, Walk};
+use crate::arch::no_hoist;
 use crate::prelude::*;
 use crate::unroll::unroll;
+use crate::walk::{AXES, Divisor, Walk};
 use combine::{Scratch, Seat, combine};
 use fold::{Extreme, Fold, Locate, Mean, Product, ScaledMean, Sum};
 use read::Reader;
@@ -69,8 +69,8 @@ impl Plan {
     /// Worked out afresh at each use, which is cheaper than the registers to keep it.
     #[inline(always)]
     fn seat(&self, thread: Thread) -> Seat {
-        let (row, column) = self.across.divide(pinned(thread.block().index() as u32));
-        Seat { along: pinned(self.along_bits), column, row, rows: self.down }
+        let (row, column) = self.across.divide(no_hoist(thread.block().index() as u32));
+        Seat { along: no_hoist(self.along_bits), column, row, rows: self.down }
     }
 }
 

@@ -3,7 +3,6 @@
 //! Each scatter and histogram is one loop, `engine::run`, with three parts plugged in: the cell
 //! of each element (`keys`, `bins`), its value (`values`, `exact`), and how values meet (`combine`).
 
-pub mod bench;
 mod bins;
 mod combine;
 mod engine;

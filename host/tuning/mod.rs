@@ -1,6 +1,12 @@
 //! The constants that plans use, as data. The figures are for `f32` on an H100.
 
-use super::Limits;
+mod limits;
+mod scatter;
+
+pub(crate) use limits::Limits;
+#[cfg(test)]
+pub(crate) use limits::TestCard;
+pub use scatter::ScatterTuning;
 
 /// The sizes that broadcasts and reductions are planned with.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +32,7 @@ pub struct Tuning {
     /// The bits of the result are the same either way.
     pub widen_with_integers: bool,
     /// For scatters and histograms.
-    pub scatter: crate::scatter::Tuning,
+    pub scatter: ScatterTuning,
 }
 
 impl Tuning {
@@ -47,7 +53,7 @@ impl Tuning {
         // For 2²⁸ values, 4 was 1% to 3% slower, and 32 was level.
         reduce_waves: 16,
         widen_with_integers: false,
-        scatter: crate::scatter::Tuning::GPU,
+        scatter: ScatterTuning::GPU,
     };
 
     /// For a GPU with these limits.
@@ -65,7 +71,7 @@ impl Tuning {
         wide_from: 256,
         reduce_blocks: [2, 2],
         reduce_loads: 256,
-        scatter: crate::scatter::Tuning::CPU,
+        scatter: ScatterTuning::CPU,
         ..Self::GPU
     };
 }
@@ -73,7 +79,7 @@ impl Tuning {
 #[cfg(test)]
 mod tests {
     use super::Tuning;
-    use crate::device::TestCard;
+    use crate::tuning::TestCard;
 
     #[test]
     fn each_card_gets_its_own_window_and_way_to_widen() {

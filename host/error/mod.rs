@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+pub(crate) mod diagnostic;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -64,7 +66,7 @@ pub enum Error {
 
     /// A formula's text has a mistake, or names an input that is not supplied.
     #[error("{0}")]
-    Formula(crate::formula::Diagnostic),
+    Formula(diagnostic::Diagnostic),
 
     /// The device cannot run that grid. The text gives what would fit.
     #[error("cannot launch `{kernel}`: {reason}")]

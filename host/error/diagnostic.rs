@@ -46,7 +46,7 @@ impl Diagnostic {
 }
 
 /// The error for the byte at `offset`.
-pub(super) fn at(text: &str, offset: usize, message: impl Into<String>) -> crate::Error {
+pub(crate) fn at(text: &str, offset: usize, message: impl Into<String>) -> crate::Error {
     let (head, tail) = text.split_at(offset);
     let breaks = head.matches(['\n', '\r']).count() - head.matches("\r\n").count();
     let head = head.rsplit(['\n', '\r']).next().unwrap_or_default();

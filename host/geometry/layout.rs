@@ -1,4 +1,4 @@
-//! Shapes and strides: plain data, with no device.
+//! The shape and strides of one array.
 
 use crate::{Error, Result};
 use ndarray::SliceInfoElem;

@@ -1,7 +1,7 @@
 //! The workloads of `warpwise bench`. `benches/` has the same ones for the peers.
 
-use crate::atomic::Operand;
-use crate::prelude::*;
+use warpwise_gpu::atomic::Operand;
+use warpwise_gpu::prelude::*;
 
 /// 64 well-mixed bits for each index and seed, the same on both devices.
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 /// The measurements are of 2²⁶ `f32` values with `i32` indices on an H100.
 #[derive(Clone, Copy, Debug)]
-pub struct Tuning {
+pub struct ScatterTuning {
     /// The block size, in whole warps.
     pub threads: usize,
     /// The most elements of one block. It keeps a block's sum of ones exact, even in `f32`.
@@ -33,7 +33,7 @@ pub struct Tuning {
     pub probe_blocks: usize,
 }
 
-impl Tuning {
+impl ScatterTuning {
     /// For an H100.
     pub const GPU: Self = Self {
         threads: 1024,

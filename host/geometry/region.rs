@@ -1,9 +1,22 @@
-//! A box of elements that several operands move through together.
+//! The strided walk, on the host: a box of elements that several operands move through together.
+//!
+//! Broadcasts, reductions and formulas each describe their work as a [`Region`], merge and cut its
+//! axes, and hand the kernel its [`Walk`] and each operand's strides.
 
+use super::Layout;
 use smallvec::SmallVec;
+use warpwise_gpu::__private::Walk;
+
+/// An array that takes part in a walk.
+pub(crate) struct Operand {
+    /// Of its first element.
+    pub address: usize,
+    pub element_bytes: usize,
+    pub layout: Layout,
+}
 
 /// One number for each operand.
-pub(crate) type Strides = SmallVec<[isize; 4]>;
+type Strides = SmallVec<[isize; 4]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Axis {
@@ -35,6 +48,26 @@ impl Axis {
 }
 
 impl Region {
+    /// All of `shape`, with each operand broadcast to it and its strides in bytes. An operand that
+    /// is not in memory is `None`, and stays at 0.
+    pub fn over<'a>(
+        shape: &[usize],
+        operands: impl Iterator<Item = Option<&'a Operand>> + Clone,
+    ) -> Self {
+        let axis = |(&len, from_end)| {
+            let stride =
+                |it: &Operand| it.layout.stretched_stride(from_end) * it.element_bytes as isize;
+            Axis { len, strides: operands.clone().map(|it| it.map_or(0, stride)).collect() }
+        };
+        let axes = shape.iter().rev().zip(1..).map(axis).collect();
+        Self { starts: operands.map(|it| it.map_or(0, |it| it.address as isize)).collect(), axes }
+    }
+
+    /// What a kernel needs to turn a flat index into coordinates. The region is within its limits.
+    pub fn walk(&self) -> Walk {
+        Walk::new(self.axes.iter().map(|axis| axis.len))
+    }
+
     pub fn len(&self) -> usize {
         self.axes.iter().map(|axis| axis.len).product()
     }

@@ -1,6 +1,6 @@
 //! The five failures that `warpwise check` runs, written as a user would first write them.
 
-use crate::prelude::*;
+use warpwise_gpu::prelude::*;
 
 /// 1. The integer `1` goes into an `f32` cell.
 #[kernel]

@@ -1,7 +1,7 @@
 //! The inputs of the scatter workloads, and what they are measured against.
 
-use crate::kernels::bench::hash;
-use crate::prelude::*;
+use crate::bench::hash;
+use warpwise_gpu::prelude::*;
 
 pub mod pattern {
     pub const UNIFORM: u32 = 0;
