@@ -98,7 +98,7 @@ pub mod prelude {
 pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
-    pub use crate::device::library::{LIBRARIES, Library, Module, Row};
+    pub use crate::device::library::{LIBRARIES, Library, Module, Row, Target, part};
     pub use crate::tuning::{ScatterTuning, Tuning};
     pub use linkme;
 }

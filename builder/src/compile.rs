@@ -1,9 +1,12 @@
 //! The inner cargo build: a device crate in, one module of PTX out.
 
+use crate::architecture::Architecture;
+use crate::error::{At, Error, Result};
+use crate::script::rerun_if_changed;
+use crate::statics;
 use crate::sysroot::{self, TARGET};
 use crate::toolchain::{Toolchain, run, tool};
 use crate::wrapper::DeviceCrate;
-use crate::{Architecture, At, Error, Result, statics, watch};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -60,10 +63,10 @@ pub fn ptx(
     let sources = sources.iter().filter(|path| path.is_absolute() && !path.starts_with(cache));
     let mut manifests = BTreeSet::new();
     for source in sources {
-        watch(source);
+        rerun_if_changed(source);
         manifests.extend(source.ancestors().map(|up| up.join("Cargo.toml")).find(|m| m.is_file()));
     }
-    manifests.iter().for_each(|manifest| watch(manifest));
+    manifests.iter().for_each(|manifest| rerun_if_changed(manifest));
     let output = wrapper.join("module.s");
     Ok(Compiled {
         ptx: fs::read_to_string(&output).at(&output)?,

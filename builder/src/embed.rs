@@ -1,84 +1,112 @@
 //! The files that `include_kernels!` puts into an application.
+//!
+//! `NAME.warpwise.bin` holds the compressed parts: each kernel, each distinct set of dependencies,
+//! and any machine code. `NAME.warpwise.rs` makes each part a static of its own, so that the linker
+//! can drop those that a program never names, and lists the kernels.
 
-use crate::compile::Compiled;
-use crate::ptx::Ptx;
-use crate::toolchain::{Toolchain, run};
-use crate::{Architecture, At, Result};
-use std::collections::{BTreeMap, HashMap};
+use crate::architecture::Architecture;
+use crate::error::{At, Result};
+use crate::ptx::{Kernel, Split, Unit};
+use crate::toolchain::run;
+use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The kernels of one crate for one architecture, each compressed by itself. What a kernel needs
-/// is stored apart, as many need the same.
-pub struct Module {
-    architecture: Architecture,
-    file: PathBuf,
-    /// The Rust source of each kernel's row, sorted by symbol.
-    rows: String,
+/// Level 7 makes PTX 4% smaller, and takes nearly four times as long.
+const COMPRESSION_LEVEL: u8 = 4;
+
+/// The kernels of one crate.
+pub struct Library {
+    out: PathBuf,
+    name: String,
+    checked: bool,
+    data: Vec<u8>,
+    /// The number of each part, by its contents.
+    parts: BTreeMap<Vec<u8>, usize>,
+    /// Rust source: the statics of the parts, and a `Module` for each architecture.
+    statics: String,
+    modules: String,
 }
 
-impl Module {
-    /// Writes the compressed kernels, and all of them as one readable `NAME.sm_NN.ptx`.
-    pub fn write(
-        toolchain: &Toolchain,
-        architecture: Architecture,
-        compiled: &Compiled,
-        out: &Path,
-        name: &str,
-    ) -> Result<Self> {
-        let sm = architecture.sm;
-        let file = |extension| out.join(format!("{name}.sm_{sm}.{extension}"));
-        let ptx = Ptx::parse(&compiled.ptx);
-        // Current toolkits have no machine code for sm_70.
-        let ptxas = toolchain.ptxas_since(architecture.cuda).filter(|_| sm >= 90);
+impl Library {
+    pub fn new(out: &Path, name: &str, checked: bool) -> Self {
+        let (data, parts, statics, modules) = Default::default();
+        Self { out: out.into(), name: name.into(), checked, data, parts, statics, modules }
+    }
 
-        let (mut data, mut rows, mut stored) = (Vec::new(), BTreeMap::new(), HashMap::new());
-        let mut add = |bytes: &[u8]| -> Range<usize> {
-            let start = data.len();
-            data.extend(miniz_oxide::deflate::compress_to_vec(bytes, 7));
-            start..data.len()
-        };
-        for entries in ptx.modules(&compiled.mutable_statics) {
-            let [needs, kernels] = ptx.extract(&entries)?;
+    fn file(&self, extension: &str) -> PathBuf {
+        self.out.join(format!("{}.{extension}", self.name))
+    }
+
+    /// Adds the kernels for one architecture, and writes them as a readable `NAME.sm_NN.ptx`. Call
+    /// it for the older architecture first. With `ptxas`, `precompile` kernels get machine code.
+    pub fn add(
+        &mut self,
+        architecture: Architecture,
+        ptx: &Split,
+        ptxas: Option<&Path>,
+    ) -> Result<()> {
+        let Architecture { sm, cuda, .. } = architecture;
+        let mut rows = BTreeMap::new();
+        for unit in &ptx.units {
             let machine_code = match ptxas {
-                Some(ptxas) if entries.iter().any(|entry| ptx.wants_machine_code(entry)) => {
-                    let whole = needs.clone() + &kernels;
-                    add(&assemble(ptxas, sm, &whole, &file("in"), &file("cubin"))?)
+                Some(ptxas) if unit.kernels.iter().any(|kernel| kernel.attributes.precompile) => {
+                    let cubin = self.assemble(ptxas, architecture, unit)?;
+                    self.part(&cubin)
                 }
-                _ => 0..0,
+                _ => "&[]".into(),
             };
-            let needs = stored.entry(needs).or_insert_with_key(|needs| add(needs.as_bytes()));
-            let text = [needs.clone(), add(kernels.as_bytes())];
-            for entry in entries {
-                let (bytes, layouts) = (ptx.parameter_bytes(entry), ptx.layouts(entry));
+            let dependencies = self.part(unit.dependencies.as_str().as_bytes());
+            let code = self.part(unit.code.as_str().as_bytes());
+            for Kernel { symbol, attributes } in &unit.kernels {
                 let row = format!(
-                    "Row {{ symbol: {entry:?}, packet_bytes: {bytes}, layouts: &{layouts:?}, \
-                     ptx: {text:?}, machine_code: {machine_code:?} }},\n"
+                    "Row {{ symbol: {symbol:?}, packet_bytes: {}, layouts: &{:?}, \
+                     ptx: [{dependencies}, {code}], machine_code: {machine_code} }},\n",
+                    attributes.packet_bytes, attributes.layouts
                 );
-                rows.insert(entry, row);
+                rows.insert(symbol, row);
             }
         }
-        fs::write(file("ptx"), ptx.extract(&ptx.entries())?.concat()).at(out)?;
-        fs::write(file("bin"), data).at(out)?;
-        Ok(Self { architecture, file: file("bin"), rows: rows.into_values().collect() })
+        _ = writeln!(
+            self.modules,
+            "Module {{ target: Target {{ sm: {sm}, cuda: {cuda:?}, checked: {} }}, rows: &[\n{}] }},",
+            self.checked,
+            rows.into_values().collect::<String>()
+        );
+        let readable = self.file(&format!("sm_{sm}.ptx"));
+        fs::write(&readable, ptx.whole.select(architecture)).at(&readable)
     }
-}
 
-fn assemble(ptxas: &Path, sm: u32, ptx: &str, input: &Path, output: &Path) -> Result<Vec<u8>> {
-    fs::write(input, ptx).at(input)?;
-    run(Command::new(ptxas).arg(format!("-arch=sm_{sm}")).arg(input).arg("-o").arg(output))?;
-    fs::read(output).at(output)
-}
+    /// A Rust expression for these bytes, compressed.
+    fn part(&mut self, bytes: &[u8]) -> String {
+        let number = self.parts.get(bytes).copied().unwrap_or_else(|| {
+            let (number, start) = (self.parts.len(), self.data.len());
+            self.data.extend(miniz_oxide::deflate::compress_to_vec(bytes, COMPRESSION_LEVEL));
+            let len = self.data.len() - start;
+            _ = writeln!(self.statics, "static P{number}: [u8; {len}] = part(DATA, {start});");
+            self.parts.insert(bytes.into(), number);
+            number
+        });
+        format!("&P{number}")
+    }
 
-/// A Rust expression for the host crate's `Library`.
-pub fn index(modules: &[Module], checked: bool) -> String {
-    let each = |Module { architecture: Architecture { sm, cuda, .. }, file, rows }: &Module| {
-        format!(
-            "Module {{ sm: {sm}, cuda: {cuda:?}, checked: {checked}, \
-             data: include_bytes!({file:?}), rows: &[\n{rows}] }},\n"
-        )
-    };
-    format!("&[{}]\n", modules.iter().map(each).collect::<String>())
+    fn assemble(&self, ptxas: &Path, architecture: Architecture, unit: &Unit) -> Result<Vec<u8>> {
+        let (input, output) = (self.file("in"), self.file("cubin"));
+        let ptx = unit.dependencies.select(architecture) + &unit.code.select(architecture);
+        fs::write(&input, ptx).at(&input)?;
+        let chip = format!("-arch=sm_{}", architecture.sm);
+        run(Command::new(ptxas).arg(chip).arg(input).arg("-o").arg(&output))?;
+        fs::read(&output).at(&output)
+    }
+
+    /// Writes both files. The source is an expression of the host crate's type `&[Module]`.
+    pub fn write(self) -> Result<()> {
+        let (data, source) = (self.file("warpwise.bin"), self.file("warpwise.rs"));
+        fs::write(&data, &self.data).at(&data)?;
+        let Self { statics, modules, .. } = self;
+        let constant = format!("#[allow(dead_code)] const DATA: &[u8] = include_bytes!({data:?});");
+        fs::write(&source, format!("{{\n{constant}\n{statics}&[{modules}]\n}}\n")).at(&source)
+    }
 }

@@ -1,11 +1,9 @@
-//! Making mutable statics, and `core`'s atomics on them, act as they do on the CPU.
+//! Finding the mutable statics.
 //!
 //! Each module has its own copy of a static, so kernels that use the same mutable one must share a
 //! module. PTX does not say which variables can change, but the LLVM IR does.
 
-use crate::ptx::code;
-use crate::{At, Result};
-use std::borrow::Cow;
+use crate::error::{At, Result};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -37,44 +35,14 @@ fn mutable_name(line: &str) -> Option<String> {
     (kind == "global").then(|| name.trim_matches('"').replace(is_illegal, "_$_"))
 }
 
-/// A function with a fence on each side of every `atom` that LLVM wrote. Those come from `core`'s
-/// atomics, and LLVM drops their ordering. Ours are in `asm!`, and keep theirs.
-pub fn fence_core_atomics(function: &str) -> Cow<'_, str> {
-    const FENCE: &str = "\tfence.sc.gpu;\n";
-    if !function.contains("atom.") {
-        return function.into();
-    }
-    let (mut text, mut in_asm) = (String::with_capacity(function.len()), false);
-    for line in function.split_inclusive('\n') {
-        match line.trim() {
-            "// begin inline asm" => in_asm = true,
-            "// end inline asm" => in_asm = false,
-            _ => {}
-        }
-        let fence = if !in_asm && code(line).starts_with("atom.") { FENCE } else { "" };
-        text.extend([fence, line, fence]);
-    }
-    text.into()
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{fence_core_atomics, mutable_name};
+    use super::mutable_name;
 
     #[test]
     fn only_variables_that_can_change_are_named() {
         let name = mutable_name("@\"_ZN1a$LT$E.0\" = internal global i32 0, align 4");
         assert_eq!(name.as_deref(), Some("_ZN1a$LT$E_$_0"));
         assert_eq!(mutable_name("@text = private constant [8 x i8] c\"a global \""), None);
-    }
-
-    #[test]
-    fn atomics_outside_asm_are_fenced() {
-        let ours = "\t// begin inline asm\n\tatom.relaxed.gpu.add.u32 a;\n\t// end inline asm\n";
-        let fenced = "\tfence.sc.gpu;\n\tatom.add.u32 b;\n\tfence.sc.gpu;\n";
-        assert_eq!(
-            fence_core_atomics(&format!("{ours}\tatom.add.u32 b;\n")),
-            [ours, fenced].concat()
-        );
     }
 }

@@ -3,8 +3,10 @@
 //! rustc builds `core` directly. `cargo -Zbuild-std` would fetch the dependencies of `std`, which
 //! an offline build does not have.
 
+use crate::architecture::Architecture;
+use crate::error::{At, Result};
+use crate::script::write_if_changed;
 use crate::toolchain::{Toolchain, run, tool};
-use crate::{Architecture, At, Result, write_if_changed};
 use std::fs;
 use std::path::Path;
 

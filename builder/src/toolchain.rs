@@ -1,6 +1,7 @@
 //! Finding and running the tools: rustc, its library's source, and the CUDA toolkit.
 
-use crate::{At, Error, Result, setting};
+use crate::error::{At, Error, Result};
+use crate::script::setting;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;

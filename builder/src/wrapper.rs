@@ -1,7 +1,8 @@
 //! The generated package that links a device crate. It holds the profile and the lock file, so
 //! that nothing is written beside the user's sources.
 
-use crate::{At, Builder, Error, Result, watch, write_if_changed};
+use crate::error::{At, Error, Result};
+use crate::script::{rerun_if_changed, write_if_changed};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -21,11 +22,18 @@ pub struct DeviceCrate {
 }
 
 impl DeviceCrate {
-    pub fn open(host: &Path, out: &Path, builder: &Builder) -> Result<Self> {
-        let path = host.join(&builder.path);
+    /// `path` is relative to `host`, and `out` is the build script's `OUT_DIR`.
+    pub fn open(
+        host: &Path,
+        out: &Path,
+        path: &Path,
+        features: Vec<String>,
+        checked: bool,
+    ) -> Result<Self> {
+        let path = host.join(path);
         let file = path.join("Cargo.toml");
         let manifest = read(&file)?;
-        watch(&file);
+        rerun_if_changed(&file);
         let name = manifest.get("package").and_then(|package| package.get("name")?.as_str());
         let name = name.ok_or_else(|| Error(format!("{} names no package", file.display())))?;
         Ok(Self {
@@ -33,8 +41,8 @@ impl DeviceCrate {
             host: host.into(),
             roots: [host, out].into_iter().filter_map(workspace).collect(),
             path: normalised(&path),
-            features: builder.features.clone(),
-            checked: builder.checked,
+            features,
+            checked,
         })
     }
 
@@ -74,7 +82,7 @@ impl DeviceCrate {
             manifest.extend(patches(root)?.map(|patches| ("patch".into(), patches)));
             let theirs = root.join("Cargo.lock");
             lock = fs::read(&theirs).at(&theirs)?;
-            watch(&theirs);
+            rerun_if_changed(&theirs);
         }
         write_if_changed(&folder.join("Cargo.lock"), &lock)?;
         write_if_changed(&folder.join("Cargo.toml"), manifest.to_string())?;

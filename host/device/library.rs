@@ -1,32 +1,42 @@
 //! The PTX that `include_kernels!` puts into the program.
 #![cfg_attr(not(feature = "cuda"), allow(dead_code))]
 
-use std::ops::Range;
-
-/// One kernel. The ranges are in its [`Module`]'s data, and kernels that share a static have the
-/// same ones.
+/// One kernel for one architecture. Kernels that share a static have the same code.
+#[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Row {
     pub symbol: &'static str,
     pub packet_bytes: usize,
     /// The `ParameterLayout` of each parameter, as the GPU's build saw it.
     pub layouts: &'static [u64],
-    /// What the kernel needs, and then the kernel.
-    pub ptx: [Range<usize>; 2],
-    pub machine_code: Range<usize>,
+    /// The kernel's dependencies and then its code, each compressed. The text is a diff from sm_70
+    /// to sm_90: each line starts with a space, `-` or `+`.
+    pub ptx: [&'static [u8]; 2],
+    /// Compressed, or empty.
+    pub machine_code: &'static [u8],
+}
+
+/// What a module was built for.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Target {
+    pub sm: u32,
+    /// The oldest driver that reads this PTX, as a CUDA release.
+    pub cuda: (u32, u32),
+    pub checked: bool,
 }
 
 /// The kernels of one device crate for one architecture.
 #[allow(missing_docs)]
 pub struct Module {
-    pub sm: u32,
-    /// The oldest driver that reads this PTX, as a CUDA release.
-    pub cuda: (u32, u32),
-    pub checked: bool,
-    /// Compressed.
-    pub data: &'static [u8],
+    pub target: Target,
     /// Sorted by symbol.
     pub rows: &'static [Row],
+}
+
+/// The `N` bytes from `start`, for the source that the builder writes.
+pub const fn part<const N: usize>(data: &[u8], start: usize) -> [u8; N] {
+    *data.split_at(start).1.first_chunk().expect("the builder wrote this many bytes")
 }
 
 /// The kernels of one device crate, for each architecture in rising order.
@@ -74,7 +84,7 @@ macro_rules! __include_kernels {
     ($package:literal, $modules:ident) => {
         static $modules: &[$crate::__private::Module] = {
             #[allow(unused_imports)]
-            use $crate::__private::{Module, Row};
+            use $crate::__private::{Module, Row, Target, part};
             include!(concat!(env!("OUT_DIR"), "/", $package, ".warpwise.rs"))
         };
 
@@ -92,23 +102,23 @@ macro_rules! __include_kernels {
 __include_kernels!("warpwise-gpu", BUILT_IN);
 
 /// The newest built-in kernels that a GPU of architecture `sm` runs with a driver of release `cuda`.
-pub(crate) fn built_in(sm: u32, cuda: (u32, u32)) -> Option<&'static Module> {
-    BUILT_IN.iter().rfind(|module| module.sm <= sm && module.cuda <= cuda)
+pub(crate) fn built_in(sm: u32, cuda: (u32, u32)) -> Option<Target> {
+    BUILT_IN.iter().map(|it| it.target).rfind(|target| target.sm <= sm && target.cuda <= cuda)
 }
 
 /// A kernel in a library.
 #[derive(Clone, Copy)]
 pub(crate) struct Stored {
-    pub module: &'static Module,
-    pub row: &'static Row,
+    sm: u32,
+    pub row: Row,
 }
 
 /// The kernel in each library that has it, for the newest architecture that is not newer than `sm`.
 pub(crate) fn find(symbol: &str, sm: u32) -> impl Iterator<Item = Stored> {
     LIBRARIES.iter().filter_map(move |library| {
-        let module = library.0.iter().rfind(|module| module.sm <= sm)?;
+        let module = library.0.iter().rfind(|module| module.target.sm <= sm)?;
         let row = module.rows.binary_search_by_key(&symbol, |row| row.symbol).ok()?;
-        Some(Stored { module, row: &module.rows[row] })
+        Some(Stored { sm: module.target.sm, row: module.rows[row] })
     })
 }
 
@@ -116,24 +126,32 @@ pub(crate) fn find(symbol: &str, sm: u32) -> impl Iterator<Item = Stored> {
 impl Stored {
     /// The same for all the kernels that must be loaded together, and for no others.
     pub fn group(self) -> usize {
-        self.module.data.as_ptr().addr() + self.row.ptx[1].start
+        self.row.ptx[1].as_ptr().addr()
     }
 
-    fn inflate(self, range: &Range<usize>) -> Vec<u8> {
-        let data = &self.module.data[range.clone()];
-        miniz_oxide::inflate::decompress_to_vec(data).expect("the builder compressed this")
+    /// The kernel's dependencies, and then its code.
+    pub fn parts(self) -> [String; 2] {
+        let marks = [' ', if self.sm < 90 { '-' } else { '+' }];
+        self.row.ptx.map(|part| {
+            let diff = String::from_utf8(inflate(part)).expect("the builder wrote text");
+            diff.split_inclusive('\n').filter_map(|line| line.strip_prefix(marks)).collect()
+        })
     }
 
     pub fn ptx(self) -> String {
-        let bytes = self.row.ptx.each_ref().map(|part| self.inflate(part)).concat();
-        String::from_utf8(bytes).expect("the builder wrote text")
+        self.parts().concat()
     }
 
     /// A cubin for exactly this architecture.
     pub fn machine_code(self, sm: u32) -> Option<Vec<u8>> {
-        let range = &self.row.machine_code;
-        (self.module.sm == sm && !range.is_empty()).then(|| self.inflate(range))
+        let cubin = self.row.machine_code;
+        (self.sm == sm && !cubin.is_empty()).then(|| inflate(cubin))
     }
+}
+
+#[cfg(feature = "cuda")]
+fn inflate(part: &[u8]) -> Vec<u8> {
+    miniz_oxide::inflate::decompress_to_vec(part).expect("the builder compressed this")
 }
 
 /// The PTX that a GPU of architecture `sm` would load for a kernel.

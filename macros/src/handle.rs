@@ -138,6 +138,9 @@ impl Handle {
         if self.options.precompile {
             directives += " precompile";
         }
+        if never_launched {
+            directives += " routine";
+        }
         let (private, types) = (quote!(::warpwise_gpu::__private), self.type_parameters());
         let ItemFn { attrs, vis, sig, block } = &self.function;
         let (name, label) = (&sig.ident, sig.ident.to_string());

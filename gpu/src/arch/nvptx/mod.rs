@@ -3,6 +3,10 @@
 //! Instructions relied on: `ld` and `st` in `.global` and `.shared`, `cvt` for the 16-bit floats,
 //! and the special registers `%tid`, `%ntid`, `%ctaid` and `%nctaid`.
 //!
+//! A crate is compiled for sm_90, and the builder makes sm_70's PTX from that. An instruction that
+//! sm_70 lacks gives its replacement in a `// sm_70:` comment on the next line. One that has no
+//! simple replacement goes behind `cfg(warpwise_sm90)`, and a crate that uses it is compiled twice.
+//!
 //! Neither LLVM nor `ptxas` can tell which memory a Rust pointer is in, and generic accesses are
 //! slow, so every access to a cell names its memory. A "pointer" to shared memory is never
 //! dereferenced by Rust: its low 32 bits are the shared address, and a high bit keeps it non-null.
@@ -278,11 +282,19 @@ pub fn bf16_to_f32(value: bf16) -> f32 {
 
 #[inline(always)]
 pub fn f32_to_bf16(value: f32) -> bf16 {
-    if cfg!(warpwise_sm90) {
-        bf16::from_bits(cvt!("cvt.rn.bf16.f32", reg16, reg32, value))
-    } else {
-        bf16::from_f32(value)
+    let bits;
+    // SAFETY: it only computes.
+    unsafe {
+        // sm_70 rounds to even as `bf16::from_f32` does: it adds just under a half, and the last
+        // bit that is kept. A NaN is made quiet instead.
+        asm!("cvt.rn.bf16.f32 {to}, {from};",
+            "// sm_70: {{ .reg .b32 sum; .reg .pred nan; \
+                bfe.u32 sum, {from}, 16, 1; add.u32 sum, sum, 0x7fff; add.u32 sum, sum, {from}; \
+                setp.nan.f32 nan, {from}, {from}; @nan or.b32 sum, {from}, 0x400000; \
+                shr.u32 sum, sum, 16; cvt.u16.u32 {to}, sum; }}",
+            to = out(reg16) bits, from = in(reg32) value, options(pure, nomem, nostack));
     }
+    bf16::from_bits(bits)
 }
 
 /// `value`, but LLVM cannot move what is worked out from it out of a loop. It would otherwise, with

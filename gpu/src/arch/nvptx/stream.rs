@@ -35,21 +35,14 @@ pub unsafe fn load_once<T>(address: *const T) -> u64 {
 #[inline(always)]
 pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     let (a, b, c, d);
-    macro_rules! load {
-        ($cache:literal) => {
-            // SAFETY: the caller's promise.
-            unsafe {
-                asm!(concat!("ld.global", $cache, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"),
-                    out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) address,
-                    options(readonly, nostack))
-            }
-        };
+    // SAFETY: the caller's promise.
+    unsafe {
+        // The better hint needs PTX 7.4, which would shut out old drivers.
+        asm!("ld.global.nc.L1::no_allocate.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}];",
+            "// sm_70: ld.global.cs.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}];",
+            a = out(reg32) a, b = out(reg32) b, c = out(reg32) c, d = out(reg32) d,
+            at = in(reg64) address, options(readonly, nostack));
     }
-    // The better hint needs PTX 7.4, which would shut out old drivers.
-    #[cfg(warpwise_sm90)]
-    load!(".nc.L1::no_allocate");
-    #[cfg(not(warpwise_sm90))]
-    load!(".cs");
     [a, b, c, d]
 }
 

@@ -5,7 +5,8 @@
 //! it for a race. So here the kernel's own reads become moves, and the store is made only before a
 //! call that needs it.
 
-use crate::ptx::code;
+use super::link::Linker;
+use super::syntax::{Instruction, instructions};
 
 pub const VARIABLE: &str = "warpwise_report";
 
@@ -19,9 +20,26 @@ pub enum Callee {
     ReadsAndExits,
 }
 
+/// What a call of `name` needs. A call through a pointer may be of anything.
+pub fn callee(linker: &Linker, name: &str) -> Callee {
+    if linker.named(name).next().is_none() {
+        return Callee::ReadsAndReturns;
+    }
+    let reach = linker.reach(&[name]);
+    let reads = reach.items.iter().any(|&item| linker.items[item].name == VARIABLE);
+    if !reads && !reach.calls_through_pointer {
+        Callee::Ignores
+    } else if linker.named(name).any(|item| item.text.contains("ret;")) {
+        Callee::ReadsAndReturns
+    } else {
+        Callee::ReadsAndExits
+    }
+}
+
 /// The entry, given what each function that it calls needs.
 pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
-    let Some(store) = entry.lines().find(|line| line.contains(&format!("[{VARIABLE}], {{"))) else {
+    let target = format!("[{VARIABLE}], {{");
+    let Some(store) = entry.lines().find(|line| line.contains(&target)) else {
         return entry.into();
     };
     let registers: Vec<_> =
@@ -31,8 +49,14 @@ pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
 
     let (mut text, mut lines) = (String::with_capacity(entry.len()), entry.lines());
     while let Some(line) = lines.next() {
-        if line.contains("{ // callseq") {
-            match callee(lines.clone().find_map(called).unwrap_or_default()) {
+        if line.trim_ascii_start().starts_with("{ // callseq") {
+            match callee(
+                lines
+                    .clone()
+                    .flat_map(instructions)
+                    .find_map(Instruction::callee)
+                    .unwrap_or_default(),
+            ) {
                 Callee::Ignores => {}
                 Callee::ReadsAndReturns => text.extend([store, "\n"]),
                 Callee::ReadsAndExits => {
@@ -42,7 +66,8 @@ pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
                 }
             }
         }
-        if let Some((_, from)) = words().find(|(place, _)| line.contains(*place)) {
+        let is_atomic = line.trim_ascii_start().starts_with("atom.");
+        if is_atomic && let Some((_, from)) = words().find(|(place, _)| line.contains(*place)) {
             let to = line.split([' ', ',']).nth(1).unwrap_or_default();
             text += &format!("\tmov.b64 {to}, {from};\n");
         } else if line != store {
@@ -50,12 +75,6 @@ pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
         }
     }
     text
-}
-
-/// The function or register that a line calls.
-fn called(line: &str) -> Option<&str> {
-    let (_, operands) = code(line).strip_prefix("call")?.split_once(' ')?;
-    operands.split(',').map(str::trim).find(|operand| !operand.starts_with('('))
 }
 
 #[cfg(test)]

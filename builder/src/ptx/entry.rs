@@ -1,13 +1,43 @@
 //! Finishing the PTX of one kernel: what LLVM cannot be told, or does not know.
 
-use crate::ptx::code;
+use super::syntax::Item;
+use crate::error::{Error, Result};
 
-/// What the attribute macro wrote into the entry.
-pub fn marker(entry: &str) -> &str {
-    entry.split_once("// warpwise:").and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
+/// What the macros say of a kernel, in two comments of its entry.
+pub struct Attributes {
+    /// The size of its one PTX parameter.
+    pub packet_bytes: usize,
+    /// The layout of each of the Rust function's parameters.
+    pub layouts: Vec<u64>,
+    /// Whether it asks for machine code.
+    pub precompile: bool,
+    pub is_routine: bool,
 }
 
-/// Adds an entry's directives, drops its comments, and marks plain loads and stores as global.
+impl Attributes {
+    pub fn of(entry: &Item) -> Result<Self> {
+        let signature = entry.text.split(')').next().unwrap_or_default();
+        let packet = signature.split(['[', ']']).nth(1).unwrap_or("0");
+        let layouts = comment(entry.text, "// warpwise layouts:").split_whitespace();
+        let has = |flag| comment(entry.text, OPTIONS).split(' ').any(|word| word == flag);
+        let malformed = |_| Error(format!("the parameters of `{}` cannot be read", entry.name));
+        Ok(Self {
+            packet_bytes: packet.parse().map_err(malformed)?,
+            layouts: layouts.map(|it| it.parse().map_err(malformed)).collect::<Result<_>>()?,
+            precompile: has("precompile"),
+            is_routine: has("routine"),
+        })
+    }
+}
+
+/// After this come the entry's PTX directives, and then its flags.
+const OPTIONS: &str = "// warpwise:";
+
+fn comment<'a>(entry: &'a str, start: &str) -> &'a str {
+    entry.split_once(start).and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
+}
+
+/// Adds an entry's directives, and marks plain loads and stores as global.
 ///
 /// LLVM leaves those generic, so `ptxas` would have to order them against shared memory. They can
 /// be nothing but global unless the entry makes a generic pointer to some other memory.
@@ -15,13 +45,15 @@ pub fn finish(entry: &str) -> String {
     let all_global = entry.match_indices("cvta.").all(|(at, _)| {
         entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
     });
-    let mut directives = match marker(entry).trim_end_matches(" precompile") {
+    let given =
+        comment(entry, OPTIONS).trim_end_matches(" routine").trim_end_matches(" precompile");
+    let mut directives = match given {
         // Checked mode needs more registers, which must not make the largest block smaller.
         "" if entry.contains("warpwise_checks") => Some(" .maxntid 1024"),
         given => Some(given),
     };
     let mut text = String::with_capacity(entry.len());
-    for line in entry.lines().filter(|line| !code(line).is_empty()) {
+    for line in entry.lines() {
         if line == "{" {
             text.extend(directives.take().filter(|d| !d.is_empty()).map(|d| format!("{d}\n")));
         }

@@ -1,0 +1,206 @@
+//! Cutting a crate's PTX into a finished module for each kernel.
+
+use super::backport::Backport;
+use super::entry::{Attributes, finish};
+use super::fences::fence_core_atomics;
+use super::link::{Linker, Reach};
+use super::listing::Listing;
+use super::syntax::{self, Item, Kind};
+use super::{report, routine};
+use crate::error::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Split {
+    pub units: Vec<Unit>,
+    /// All the kernels as one module, for people and tests to read.
+    pub whole: Listing,
+    /// Whether the listings are valid for sm_70, whatever they were compiled for.
+    pub runs_on_sm_70: bool,
+}
+
+/// What the driver loads as one module.
+pub struct Unit {
+    /// One, unless they share a mutable static.
+    pub kernels: Vec<Kernel>,
+    /// The header, and each function and variable that the kernels need, with an empty line after
+    /// each. Many units have the same.
+    pub dependencies: Listing,
+    /// The kernels themselves, or the body of a routine.
+    pub code: Listing,
+}
+
+pub struct Kernel {
+    pub symbol: String,
+    pub attributes: Attributes,
+}
+
+pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>) -> Result<Split> {
+    let linker = Linker::new(syntax::items(ptx)?);
+    let never_returns = |item: &&Item| {
+        let signature = item.text.split('{').next().unwrap_or_default();
+        item.kind == Kind::Function && signature.contains(".noreturn")
+    };
+    let diverging = linker.items.iter().filter(never_returns).map(|item| item.name).collect();
+    let mut splitter =
+        Splitter { linker: &linker, backport: Backport::new(diverging), finished: BTreeMap::new() };
+
+    let modules = linker.modules(mutable_statics);
+    let units = modules.iter().map(|entries| splitter.unit(entries)).collect::<Result<_>>()?;
+    let [mut whole, kernels] = splitter.link(&linker.reach(&linker.entries()));
+    whole.append(&kernels);
+    Ok(Split { units, whole, runs_on_sm_70: splitter.backport.has_succeeded() })
+}
+
+struct Splitter<'a> {
+    linker: &'a Linker<'a>,
+    backport: Backport<'a>,
+    /// By the item's index.
+    finished: BTreeMap<usize, Listing>,
+}
+
+impl Splitter<'_> {
+    fn unit(&mut self, entries: &[&str]) -> Result<Unit> {
+        let linker = self.linker;
+        let mut reach = linker.reach(entries);
+        let mut needed = reach.items.iter().map(|&item| &linker.items[item]);
+        if let Some(missing) = needed.find(|it| it.text.trim_start().starts_with(".extern .func")) {
+            return Err(Error(format!(
+                "kernel `{}` calls `{}`, which has no GPU code. A kernel cannot call C: write the \
+                 function in Rust",
+                entries.join("`, `"),
+                missing.name
+            )));
+        }
+        let entries: Vec<_> = entries.iter().flat_map(|name| linker.named(name).last()).collect();
+        let kernel =
+            |it: &&Item| Ok(Kernel { symbol: it.name.into(), attributes: Attributes::of(it)? });
+        let kernels: Vec<_> = entries.iter().map(kernel).collect::<Result<_>>()?;
+
+        if kernels[0].attributes.is_routine {
+            reach.items.retain(|&item| routine::keeps(&linker.items[item]));
+            let body = routine::lift(entries[0].name, &self.finish(entries[0]))?;
+            let [dependencies, _] = self.link(&reach);
+            return Ok(Unit { kernels, dependencies, code: self.backport.function(&body) });
+        }
+        let [dependencies, code] = self.link(&reach);
+        Ok(Unit { kernels, dependencies, code })
+    }
+
+    /// A module in two parts: the dependencies, and the kernels.
+    ///
+    /// A function that is never called becomes a variable of its name. Panics take the addresses
+    /// of formatters, which only serve to tell types apart here; as code, they would set the
+    /// register count of the kernel and double the time to compile it.
+    fn link(&mut self, reach: &Reach) -> [Listing; 2] {
+        let (mut dependencies, mut kernels) = (Listing::header(), Listing::default());
+        dependencies.push("");
+        for name in &reach.uncalled {
+            dependencies.push(&format!(".global .b8 {name}[1];"));
+            dependencies.push("");
+        }
+        for &index in &reach.items {
+            let item = &self.linker.items[index];
+            if !self.finished.contains_key(&index) {
+                let listing = self.backport.function(&self.finish(item));
+                self.finished.insert(index, listing);
+            }
+            let part = if item.kind == Kind::Entry { &mut kernels } else { &mut dependencies };
+            part.append(&self.finished[&index]);
+            part.push("");
+        }
+        [dependencies, kernels]
+    }
+
+    fn finish(&self, item: &Item) -> String {
+        let text = fence_core_atomics(item.text);
+        match item.kind {
+            Kind::Entry => finish(&report::wire(&text, |name| report::callee(self.linker, name))),
+            _ => text.into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::architecture::{SM_70, SM_90};
+
+    const MODULE: &str = "\
+.version 8.4
+.target sm_90
+.global .u64 table[1] = {format};
+.func  (.param .b32 func_retval0) format(
+)
+{
+\tret;
+}
+.func helper()
+{
+\tmov.b64 %rd1, table;
+}
+.visible .entry first(
+\t.param .align 8 .b8 first_param_0[24]
+)
+{
+\t// warpwise: .maxntid 64 precompile
+\t// warpwise layouts: 17 4
+\t{ // callseq 0
+\tcall.uni helper, ();
+\t}
+}
+.visible .entry second()
+{
+\tmov.b64 %rd1, table;
+\tret;
+}
+.visible .entry third()
+{
+\tret;
+}
+";
+
+    #[test]
+    fn a_kernel_gets_what_it_needs_and_no_more() {
+        let Split { units, runs_on_sm_70, .. } = split(MODULE, &[].into()).unwrap();
+        let Unit { kernels, dependencies, code } = &units[0];
+        let Attributes { packet_bytes, layouts, precompile, .. } = &kernels[0].attributes;
+        assert_eq!((*packet_bytes, &layouts[..], *precompile), (24, &[17, 4][..], true));
+        let first = dependencies.select(SM_90) + &code.select(SM_90);
+        for wanted in [".target sm_90", ".func helper", "table[1]", ".global .b8 format[1];"] {
+            assert!(first.contains(wanted), "{wanted} is not in {first}");
+        }
+        assert!(first.contains(")\n .maxntid 64\n{"));
+        assert!(!first.contains("second") && !first.contains("func_retval0"));
+        assert!(
+            runs_on_sm_70
+                && dependencies.select(SM_70).starts_with(".version 7.2\n.target sm_70\n")
+        );
+    }
+
+    #[test]
+    fn kernels_share_a_module_only_for_a_mutable_static() {
+        let modules = |statics: &[&str]| {
+            let units =
+                split(MODULE, &statics.iter().map(|it| it.to_string()).collect()).unwrap().units;
+            let symbols = |unit: Unit| unit.kernels.into_iter().map(|it| it.symbol).collect();
+            units.into_iter().map(symbols).collect::<Vec<Vec<_>>>()
+        };
+        assert_eq!(modules(&[]).len(), 3);
+        assert_eq!(modules(&["table"]), [vec!["second", "first"], vec!["third"]]);
+    }
+
+    #[test]
+    fn a_call_through_a_pointer_keeps_every_function_whose_address_is_taken() {
+        let module =
+            MODULE.replace("\tcall.uni helper", "\tp : .callprototype ()_ ();\n\tcall.uni helper");
+        let units = split(&module, &[].into()).unwrap().units;
+        assert!(units[0].dependencies.as_str().contains("func_retval0) format("));
+    }
+
+    #[test]
+    fn a_function_without_code_is_named() {
+        let module = ".extern .func missing\n()\n;\n.visible .entry third()\n{\n\tcall.uni missing, ();\n}\n";
+        let error = split(module, &[].into()).err().unwrap().0;
+        assert!(error.contains("`third` calls `missing`"), "{error}");
+    }
+}
