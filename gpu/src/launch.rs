@@ -2,8 +2,7 @@
 
 use crate::element::revalidated;
 use crate::parameter::{Parameter, Role};
-use crate::{Atomic, Cell, Cooperative, Element, Memory, Shared, Thread, arch};
-use core::any::TypeId;
+use crate::{Atomic, Cell, Cooperative, Element, Memory, Scalar, Shared, Thread, arch};
 use core::marker::PhantomData;
 
 /// The one parameter of every PTX entry.
@@ -144,6 +143,8 @@ pub unsafe trait Entry<G> {
     type Arguments: Copy;
     /// The name in the source.
     const NAME: &'static str;
+    /// The name in the PTX.
+    const SYMBOL: &'static str;
     /// The file, line and column of the attribute.
     const DEFINITION: (&'static str, u32, u32);
     const PARAMETERS: &'static [Parameter];
@@ -155,8 +156,12 @@ pub unsafe trait Entry<G> {
     /// The smallest block and the largest.
     const THREADS: (usize, usize) = (1, 1024);
 
-    /// The name in the PTX.
-    fn symbol() -> &'static str;
+    fn symbol() -> &'static str {
+        Self::SYMBOL
+    }
+
+    /// Writes into the PTX what the builder needs to know of the kernel.
+    fn annotate() {}
 
     /// # Safety
     /// Call it once for each thread of a launch, with arguments that the host bound.
@@ -178,10 +183,21 @@ pub trait UnsafeKernel<G>: Entry<G> {}
     message = "`{F}` is not instantiated for `{Self}`",
     note = "add `{Self}` to the list in its attribute"
 )]
-pub trait Listed<F, const N: usize>: 'static {}
+pub trait Listed<F, const N: usize>: 'static {
+    /// Where in that list, from 0.
+    const PLACE: usize;
+}
 
-/// Whether `T` is `U`.
-#[inline(always)]
-pub fn is<T: 'static, U: 'static>() -> bool {
-    TypeId::of::<T>() == TypeId::of::<U>()
+/// The same for two scalars only if they act alike, as `usize` and `u64` do.
+pub const fn scalar_id<T: Scalar>() -> usize {
+    (T::CLASS as usize) << 8 | size_of::<T>()
+}
+
+/// Where the [`scalar_id`] of `T` is among `ids`.
+pub const fn place_of<T: Scalar>(ids: &[usize]) -> usize {
+    let mut place = 0;
+    while ids[place] != scalar_id::<T>() {
+        place += 1;
+    }
+    place
 }

@@ -98,10 +98,10 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__with_word as with_word;
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::arch::run_thread;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::arch::runtime;
-    #[cfg(target_arch = "nvptx64")]
-    pub use crate::arch::{enter, leave};
     pub use crate::barrier::{CHECKS_BYTES, Meeting, SCRATCH_BYTES};
     pub use crate::broadcast::{engine::*, operand::*};
     pub use crate::element::checked;

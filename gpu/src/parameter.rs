@@ -3,7 +3,7 @@
 //! The two compile the same source, but features and other `cfg`s can give one name two meanings.
 //! So the PTX carries a [`ParameterLayout`] for each parameter, and the host compares them with its own.
 
-use crate::arch::TypeName;
+use crate::arch::Numbers;
 use crate::broadcast::operand::{Coordinates, Sink, Source};
 use crate::launch::{Item, Slice, Value};
 use core::fmt;
@@ -23,23 +23,23 @@ pub struct Parameter {
     role: Role,
     size: usize,
     align: usize,
-    pub type_name: TypeName,
+    pub numbers: Numbers,
 }
 
 impl Parameter {
     pub const fn of<T>(name: &'static str, role: Role) -> Self {
         let (size, align) = (size_of::<T>(), align_of::<T>());
-        Self { name, role, size, align, type_name: TypeName::of::<T>() }
+        Self { name, role, size, align, numbers: Numbers::of::<T>() }
     }
 
     pub const fn of_argument<A: Described>(name: &'static str) -> Self {
         Self::of::<A::Element>(name, A::ROLE)
     }
 
-    /// Pass it `self.type_name.get()`, which is a `const fn` only in the GPU's build.
-    pub const fn layout(&self, type_name: &str) -> ParameterLayout {
+    /// Pass it `self.numbers.get()`, which is a `const fn` only in the GPU's build.
+    pub const fn layout(&self, numbers: u64) -> ParameterLayout {
         let (size, align) = (self.size as u64, self.align.ilog2() as u64);
-        ParameterLayout(size << 32 | align << 24 | (self.role as u64) << 16 | numbers_in(type_name))
+        ParameterLayout(size << 32 | align << 24 | (self.role as u64) << 16 | numbers)
     }
 }
 
@@ -105,7 +105,7 @@ const NUMBERS: [&str; 16] = [
 ];
 
 /// A bit for each of [`NUMBERS`] that ends a path in `type_name`.
-const fn numbers_in(type_name: &str) -> u64 {
+pub(crate) const fn numbers_in(type_name: &str) -> u64 {
     let (mut rest, mut numbers) = (type_name.as_bytes(), 0);
     while !rest.is_empty() {
         let mut len = 0;
@@ -140,7 +140,7 @@ mod tests {
     use super::{Parameter, Role};
 
     fn agree<A, B>() -> bool {
-        let layout = |it: Parameter| it.layout(it.type_name.get());
+        let layout = |it: Parameter| it.layout(it.numbers.get());
         let [a, b] = [Parameter::of::<A>("", Role::Slice), Parameter::of::<B>("", Role::Slice)];
         layout(a).agrees_with(layout(b))
     }

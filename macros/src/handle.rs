@@ -117,6 +117,17 @@ impl Handle {
         hasher.finish()
     }
 
+    /// For each of `instances`, the index of the one whose PTX entry it uses.
+    fn representatives(&self, instances: &[Vec<&Member>]) -> Vec<usize> {
+        let names: Vec<Vec<_>> =
+            instances.iter().map(|types| types.iter().map(|it| it.name).collect()).collect();
+        let shared = |index: usize| {
+            let wanted = self.options.sharing?.representative(&names[index]);
+            names.iter().position(|names| *names == wanted)
+        };
+        (0..instances.len()).map(|index| shared(index).unwrap_or(index)).collect()
+    }
+
     /// The PTX names of `instances`: `crate_function_types_hash`.
     fn symbols(&self, instances: &[Vec<&Member>]) -> Vec<String> {
         let (fingerprint, name) = (self.fingerprint(), &self.function.sig.ident);
@@ -155,25 +166,27 @@ impl Handle {
         let (mut listed, mut choose) = (TokenStream::new(), TokenStream::new());
         for (n, List { parameter, group, members }) in self.options.lists.iter().enumerate() {
             let (count, each) = (members.len(), members.iter().map(|member| &member.ty));
-            if group.is_none() {
-                listed.extend(quote!(#(impl #private::Listed<#name, #n> for #each {})*));
-            }
-            let tests = members.iter().map(|Member { ty, twin }| {
-                let twin = twin.iter();
-                quote!(#private::is::<#parameter, #ty>() #(|| #private::is::<#parameter, #twin>())*)
-            });
-            choose.extend(quote! {
-                let __found = [#(#tests),*].iter().position(|__is| *__is).expect("the type is listed");
-                let __index = __index * #count + __found;
-            });
+            let place = if group.is_some() {
+                quote!(#private::place_of::<#parameter>(&[#(#private::scalar_id::<#each>()),*]))
+            } else {
+                let places = 0..count;
+                listed.extend(quote! {
+                    #(impl #private::Listed<#name, #n> for #each { const PLACE: usize = #places; })*
+                });
+                quote!(<#parameter as #private::Listed<#name, #n>>::PLACE)
+            };
+            choose.extend(quote!(let __index = __index * #count + #place;));
         }
         let instances = self.instances();
-        let symbols = self.symbols(&instances);
-        let entries = instances.iter().zip(&symbols).map(|(instance, symbol)| {
-            let types = instance.iter().map(|member| &member.ty);
-            let indices = (0..parameters.len()).map(syn::Index::from);
-            quote!(::warpwise_gpu::__entry!(#symbol, #directives, #name, (#(#types,)*), [#(#indices)*]);)
+        let (symbols, representatives) =
+            (self.symbols(&instances), self.representatives(&instances));
+        let with_entries = (0..instances.len()).filter(|&index| representatives[index] == index);
+        let entries = with_entries.map(|index| {
+            let (symbol, types) = (&symbols[index], instances[index].iter().map(|it| &it.ty));
+            quote!(::warpwise_gpu::__entry!(#symbol, #name, (#(#types,)*));)
         });
+        let symbols = representatives.iter().map(|&index| &symbols[index]);
+        let indices = (0..parameters.len()).map(syn::Index::from);
 
         quote! {
             #(#docs)*
@@ -198,13 +211,13 @@ impl Handle {
                     (::core::file!(), ::core::line!(), ::core::column!());
                 const PARAMETERS: &'static [#private::Parameter] = &[#(#parameters),*];
                 const NEVER_LAUNCHED: bool = #never_launched;
-
-                #[inline]
-                fn symbol() -> &'static str {
+                const SYMBOL: &'static str = {
                     let __index = 0;
                     #choose
-                    (&[#(#symbols),*])[__index]
-                }
+                    [#(#symbols),*][__index]
+                };
+
+                ::warpwise_gpu::__annotate!(#directives, (#types), [#(#indices)*]);
 
                 #entry
             }

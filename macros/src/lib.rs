@@ -6,6 +6,7 @@ mod handle;
 mod kernel;
 mod options;
 mod parameter;
+mod sharing;
 
 use proc_macro::TokenStream;
 

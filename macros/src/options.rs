@@ -1,7 +1,6 @@
 //! The arguments of `#[kernel(..)]` and `#[broadcast(..)]`.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use crate::sharing::Sharing;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, LitInt, Result, Token, Type, parse_quote};
 
@@ -15,6 +14,8 @@ pub struct Options {
     pub precompile: bool,
     /// For our own kernels whose PTX the host only reads.
     pub never_launched: bool,
+    /// For our own functions whose type parameters are given by group.
+    pub sharing: Option<Sharing>,
 }
 
 /// The types that one type parameter takes.
@@ -25,11 +26,11 @@ pub struct List {
     pub members: Vec<Member>,
 }
 
-/// A type with an entry of its own.
+/// One type of a list.
 pub struct Member {
     pub ty: Type,
-    /// A type that acts the same on a 64-bit machine, and so shares the entry.
-    pub twin: Option<TokenStream>,
+    /// Its name, if it is of a group.
+    pub name: &'static str,
 }
 
 impl Parse for Options {
@@ -45,6 +46,7 @@ impl Parse for Options {
                     options.exact_threads = name == "threads";
                 }
                 "min_blocks" => options.min_blocks = Some(number(input, 32)?),
+                name if Sharing::named(name).is_some() => options.sharing = Sharing::named(name),
                 _ => options.lists.push(list(key, input)?),
             }
             if !input.is_empty() {
@@ -78,7 +80,7 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
         if types.is_empty() {
             return Err(Error::new(parameter.span(), "list at least one type"));
         }
-        let members = types.into_iter().map(|ty| Member { ty, twin: None }).collect();
+        let members = types.into_iter().map(|ty| Member { ty, name: "" }).collect();
         return Ok(List { parameter, group: None, members });
     }
     let group: Ident = input.parse().map_err(|error| Error::new(error.span(), HELP))?;
@@ -89,18 +91,13 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
         "Scalar" => "bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64",
         _ => return Err(Error::new(group.span(), HELP)),
     };
-    let member = |name: &str| {
+    let member = |name: &'static str| {
         let ident = Ident::new(name, group.span());
         let ty = match name {
             "f16" | "bf16" => parse_quote!(::warpwise_gpu::#ident),
             _ => parse_quote!(#ident),
         };
-        let twin = match name {
-            "i64" => Some(quote!(isize)),
-            "u64" => Some(quote!(usize)),
-            _ => None,
-        };
-        Member { ty, twin }
+        Member { ty, name }
     };
     let members = names.split(' ').map(member).collect();
     Ok(List { parameter, group: Some(group), members })

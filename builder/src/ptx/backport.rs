@@ -1,15 +1,17 @@
 //! Making sm_70's PTX from sm_90's, which saves compiling a crate twice.
 //!
 //! Nearly all instructions are the same on both. For one that is not, the `asm!` that writes it may
-//! give its replacement on the next line, after [`REPLACEMENT`]. Any other instruction that is not
-//! known here to exist on sm_70 makes the backport fail.
+//! give its replacement in comments on the next lines. Any other instruction that is not known
+//! here to exist on sm_70 makes the backport fail.
 
 use super::listing::Listing;
 use super::syntax::{code, instructions};
 use crate::architecture::{SM_70, SM_90};
 use std::collections::BTreeSet;
 
-pub const REPLACEMENT: &str = "// sm_70: ";
+/// Each such comment has one statement, without its semicolon. LLVM takes the semicolons of an
+/// `asm!` for its cost, and would stop unrolling the loops around it.
+const REPLACEMENT: &str = "// sm_70: ";
 
 /// The opcodes and modifiers that PTX 7.2 has for sm_70.
 const KNOWN: &str = "\
@@ -64,19 +66,21 @@ impl<'a> Backport<'a> {
                 continue;
             }
             let indented = &line[..line.len() - line.trim_ascii_start().len() + code.len()];
-            match lines.peek().and_then(|next| next.trim_ascii_start().strip_prefix(REPLACEMENT)) {
-                Some(replacement) => {
-                    listing.push_for(SM_70, &format!("\t{replacement}"));
-                    listing.push_for(SM_90, indented);
-                }
-                None => {
-                    listing.push(indented);
-                    // Before CUDA 12.3, `ptxas` thinks that a thread goes on after a trap or a call
-                    // that never returns. LLVM adds the same `exit` when it writes PTX that old.
-                    if self.note_instructions(code) {
-                        listing.push_for(SM_70, "\texit;");
-                    }
-                }
+            let replacement: String = std::iter::from_fn(|| {
+                let statement = lines.peek()?.trim_ascii_start().strip_prefix(REPLACEMENT)?;
+                lines.next().map(|_| format!("{statement}; "))
+            })
+            .collect();
+            if !replacement.is_empty() {
+                listing.push_for(SM_70, &format!("\t{{ {replacement}}}"));
+                listing.push_for(SM_90, indented);
+                continue;
+            }
+            listing.push(indented);
+            // Before CUDA 12.3, `ptxas` thinks that a thread goes on after a trap or a call that
+            // never returns. LLVM adds the same `exit` when it writes PTX that old.
+            if self.note_instructions(code) {
+                listing.push_for(SM_70, "\texit;");
             }
         }
         listing
@@ -108,8 +112,9 @@ mod tests {
 
     #[test]
     fn a_replacement_is_for_sm_70_alone() {
-        let text = "\tcvt.rn.bf16.f32 a, b;\n\t// sm_70: mov.b16 a, 0;\n\tret;\n";
-        assert_eq!(for_sm_70(text).unwrap(), "\tmov.b16 a, 0;\n\tret;\n");
+        let text =
+            "\tcvt.rn.bf16.f32 a, b;\n\t// sm_70: mov.b16 a, 0\n\t// sm_70: not.b16 a, a\n\tret;\n";
+        assert_eq!(for_sm_70(text).unwrap(), "\t{ mov.b16 a, 0; not.b16 a, a; }\n\tret;\n");
         let listing = Backport::new([].into()).function(text);
         assert_eq!(listing.select(SM_90), "\tcvt.rn.bf16.f32 a, b;\n\tret;\n");
     }

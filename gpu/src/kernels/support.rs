@@ -8,13 +8,13 @@ pub fn copy<W: Element>(word: W) -> W {
     word
 }
 
-#[broadcast(From = Scalar, To = Scalar)]
+#[broadcast(From = Scalar, To = Scalar, __share_as_cast)]
 pub fn cast<From: Scalar, To: Scalar>(value: From) -> To {
     value.cast()
 }
 
 /// Integers count in wrapping 64-bit arithmetic, so that large ones stay exact.
-#[broadcast(T = Number)]
+#[broadcast(T = Number, __share_by_sign)]
 pub fn count<T: Number>(Position([i]): Position<1>, start: u64, step: u64) -> T {
     start.wrapping_add(step.wrapping_mul(i as u64)).cast()
 }

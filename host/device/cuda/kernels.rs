@@ -62,7 +62,7 @@ fn find(code: &Code, sm: u32) -> Result<Stored> {
 /// How the parameters differ between the host and the PTX, if they do.
 fn difference(code: &Code, Stored { row, .. }: Stored) -> Option<String> {
     let compare = |(parameter, &theirs): (&Parameter, &u64)| {
-        let (ours, theirs) = (parameter.layout(parameter.type_name.get()), ParameterLayout(theirs));
+        let (ours, theirs) = (parameter.layout(parameter.numbers.get()), ParameterLayout(theirs));
         let name = parameter.name;
         (!ours.agrees_with(theirs))
             .then(|| format!("`{name}` is {ours} on the host, but {theirs} in the PTX"))

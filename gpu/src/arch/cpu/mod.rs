@@ -25,6 +25,13 @@ macro_rules! __entry {
     ($($anything:tt)*) => {};
 }
 
+/// Nor any PTX to annotate.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __annotate {
+    ($($anything:tt)*) => {};
+}
+
 #[inline]
 pub fn thread() -> u32 {
     with_context(|context| context.thread.get())
@@ -188,15 +195,15 @@ pub fn opaque(value: i64) -> i64 {
     value
 }
 
-/// A type's name, which stable Rust gives only at run time.
-pub struct TypeName(fn() -> &'static str);
+/// The numbers that a type's name mentions. On stable Rust the name is no constant.
+pub struct Numbers(fn() -> &'static str);
 
-impl TypeName {
+impl Numbers {
     pub const fn of<T>() -> Self {
         Self(core::any::type_name::<T>)
     }
 
-    pub fn get(&self) -> &'static str {
-        self.0()
+    pub fn get(&self) -> u64 {
+        crate::parameter::numbers_in((self.0)())
     }
 }

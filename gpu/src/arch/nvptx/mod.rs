@@ -4,7 +4,7 @@
 //! and the special registers `%tid`, `%ntid`, `%ctaid` and `%nctaid`.
 //!
 //! A crate is compiled for sm_90, and the builder makes sm_70's PTX from that. An instruction that
-//! sm_70 lacks gives its replacement in a `// sm_70:` comment on the next line. One that has no
+//! sm_70 lacks gives its replacement in `// sm_70:` comments on the next lines. One that has no
 //! simple replacement goes behind `cfg(warpwise_sm90)`, and a crate that uses it is compiled twice.
 //!
 //! Neither LLVM nor `ptxas` can tell which memory a Rust pointer is in, and generic accesses are
@@ -26,51 +26,61 @@ mod report;
 pub mod stream;
 pub mod sync;
 
-pub use checked::{leave, polled, progressed};
+pub use checked::{polled, progressed};
 pub use sync::Wait;
 
 use super::Access;
 use crate::barrier::SCRATCH_BYTES;
 use crate::element::{from_bits, to_bits};
+use crate::launch::{Entry, Packet};
 use crate::{Element, Memory};
 use core::arch::{asm, global_asm};
 use half::{bf16, f16};
 
-/// Defines a PTX entry. The builder reads `$directives` and the layouts of the parameters, which
-/// `$index` counts, from the comments.
+/// Defines a PTX entry.
 #[doc(hidden)]
 #[macro_export]
-#[allow_internal_unstable(abi_ptx, asm_experimental_arch)]
+#[allow_internal_unstable(abi_ptx)]
 macro_rules! __entry {
-    ($symbol:literal, $directives:literal, $handle:ty, $generics:ty, [$($index:literal)*]) => {
+    ($symbol:literal, $handle:ty, $generics:ty) => {
         const _: () = {
-            use $crate::__private::{Entry, Packet};
-
             #[unsafe(export_name = $symbol)]
             #[allow(improper_ctypes_definitions, improper_gpu_kernel_arg)]
             unsafe extern "ptx-kernel" fn entry(
-                packet: Packet<<$handle as Entry<$generics>>::Arguments>,
+                packet: $crate::__private::Packet<
+                    <$handle as $crate::__private::Entry<$generics>>::Arguments,
+                >,
             ) {
                 // SAFETY: the host launches this entry with arguments that it bound.
-                unsafe {
-                    ::core::arch::asm!(
-                        concat!("// warpwise:", $directives),
-                        concat!("// warpwise layouts:" $(, " {", $index, "}")*),
-                        $(const {
-                            let parameter = &<$handle as Entry<$generics>>::PARAMETERS[$index];
-                            parameter.layout(parameter.type_name.get()).0
-                        },)*
-                        options(nomem)
-                    );
-                    const CHECKED: bool = !<$handle as Entry<$generics>>::NEVER_LAUNCHED;
-                    $crate::__private::enter::<CHECKED>(packet.report);
-                    <$handle as Entry<$generics>>::run(&packet.arguments);
-                    if CHECKED {
-                        $crate::__private::leave();
-                    }
-                }
+                unsafe { $crate::__private::run_thread::<$generics, $handle>(&packet) }
             }
         };
+    };
+}
+
+/// Defines `Entry::annotate`. The builder reads `$options` and the layouts of the parameters, which
+/// `$index` counts, from these comments.
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(asm_experimental_arch)]
+macro_rules! __annotate {
+    ($options:literal, $generics:ty, [$($index:literal)*]) => {
+        #[inline(always)]
+        fn annotate() {
+            // SAFETY: they are only comments.
+            unsafe {
+                ::core::arch::asm!(
+                    concat!("// warpwise:", $options),
+                    concat!("// warpwise layouts:" $(, " {", $index, "}")*),
+                    $(const {
+                        let parameter =
+                            &<Self as $crate::__private::Entry<$generics>>::PARAMETERS[$index];
+                        parameter.layout(parameter.numbers.get()).0
+                    },)*
+                    options(nomem)
+                );
+            }
+        }
     };
 }
 
@@ -119,15 +129,21 @@ pub fn block_size_given(carried: u32) -> u32 {
     carried
 }
 
-/// Starts a thread.
+/// The whole of one thread.
 ///
 /// # Safety
-/// `report` is the launch's own, and every thread calls this first.
+/// The host bound the packet for this launch, and each thread calls this once.
 #[inline(always)]
-pub unsafe fn enter<const CHECKED: bool>(report: crate::fault::Report) {
-    report::remember(report);
-    if CHECKED {
+pub unsafe fn run_thread<G, K: Entry<G>>(packet: &Packet<K::Arguments>) {
+    K::annotate();
+    report::remember(packet.report);
+    if const { !K::NEVER_LAUNCHED } {
         checked::enter();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { K::run(&packet.arguments) };
+    if const { !K::NEVER_LAUNCHED } {
+        checked::leave();
     }
 }
 
@@ -288,10 +304,15 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
         // sm_70 rounds to even as `bf16::from_f32` does: it adds just under a half, and the last
         // bit that is kept. A NaN is made quiet instead.
         asm!("cvt.rn.bf16.f32 {to}, {from};",
-            "// sm_70: {{ .reg .b32 sum; .reg .pred nan; \
-                bfe.u32 sum, {from}, 16, 1; add.u32 sum, sum, 0x7fff; add.u32 sum, sum, {from}; \
-                setp.nan.f32 nan, {from}, {from}; @nan or.b32 sum, {from}, 0x400000; \
-                shr.u32 sum, sum, 16; cvt.u16.u32 {to}, sum; }}",
+            "// sm_70: .reg .b32 sum",
+            "// sm_70: .reg .pred is_nan",
+            "// sm_70: bfe.u32 sum, {from}, 16, 1",
+            "// sm_70: add.u32 sum, sum, 0x7fff",
+            "// sm_70: add.u32 sum, sum, {from}",
+            "// sm_70: setp.nan.f32 is_nan, {from}, {from}",
+            "// sm_70: @is_nan or.b32 sum, {from}, 0x400000",
+            "// sm_70: shr.u32 sum, sum, 16",
+            "// sm_70: cvt.u16.u32 {to}, sum",
             to = out(reg16) bits, from = in(reg32) value, options(pure, nomem, nostack));
     }
     bf16::from_bits(bits)
@@ -317,15 +338,15 @@ pub fn opaque(mut value: i64) -> i64 {
     value
 }
 
-/// A type's name, as a constant.
-pub struct TypeName(&'static str);
+/// The numbers that a type's name mentions, as a constant.
+pub struct Numbers(u64);
 
-impl TypeName {
+impl Numbers {
     pub const fn of<T>() -> Self {
-        Self(core::any::type_name::<T>())
+        Self(const { crate::parameter::numbers_in(core::any::type_name::<T>()) })
     }
 
-    pub const fn get(&self) -> &'static str {
+    pub const fn get(&self) -> u64 {
         self.0
     }
 }

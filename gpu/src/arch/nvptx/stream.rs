@@ -39,7 +39,7 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     unsafe {
         // The better hint needs PTX 7.4, which would shut out old drivers.
         asm!("ld.global.nc.L1::no_allocate.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}];",
-            "// sm_70: ld.global.cs.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}];",
+            "// sm_70: ld.global.cs.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}]",
             a = out(reg32) a, b = out(reg32) b, c = out(reg32) c, d = out(reg32) d,
             at = in(reg64) address, options(readonly, nostack));
     }

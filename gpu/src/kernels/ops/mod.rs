@@ -3,9 +3,9 @@
 use crate::prelude::*;
 
 macro_rules! functions {
-    ($group:ident -> $result:ty: $($(#[$doc:meta])* $name:ident($($x:ident),*) = $body:expr;)*) => {$(
+    ($group:ident -> $result:ty: $($(#[$doc:meta])* $name:ident($($x:ident),*) $([$sharing:ident])? = $body:expr;)*) => {$(
         $(#[$doc])*
-        #[broadcast(T = $group)]
+        #[broadcast(T = $group $(, $sharing)?)]
         pub fn $name<T: $group>($($x: T),*) -> $result {
             $body
         }
@@ -14,17 +14,17 @@ macro_rules! functions {
 
 functions! { Number -> T:
     /// `a + b`. Integers wrap.
-    add(a, b) = T::plus(a, b);
+    add(a, b) [__share_by_sign] = T::plus(a, b);
     /// `a - b`. Integers wrap.
-    sub(a, b) = T::minus(a, b);
+    sub(a, b) [__share_by_sign] = T::minus(a, b);
     /// `a * b`. Integers wrap.
-    mul(a, b) = T::times(a, b);
+    mul(a, b) [__share_by_sign] = T::times(a, b);
     /// `a / b`. Integers round towards zero, and dividing one by zero is an error.
     div(a, b) = T::quotient(a, b);
     /// `a % b`, exact and with the sign of `a`. An integer `b` of zero is an error.
     rem(a, b) = T::remainder(a, b);
     /// `-x`. Integers wrap.
-    neg(x) = T::negated(x);
+    neg(x) [__share_by_sign] = T::negated(x);
     /// The absolute value. The lowest signed integer stays as it is.
     abs(x) = T::magnitude(x);
     /// The smaller, or the one that is not NaN.
@@ -39,9 +39,9 @@ functions! { Number -> T:
 
 functions! { Scalar -> bool:
     /// `a == b`.
-    eq(a, b) = order(a, b).is_some_and(|order| order.is_eq());
+    eq(a, b) [__share_by_sign] = order(a, b).is_some_and(|order| order.is_eq());
     /// `a != b`.
-    ne(a, b) = order(a, b).is_none_or(|order| order.is_ne());
+    ne(a, b) [__share_by_sign] = order(a, b).is_none_or(|order| order.is_ne());
     /// `a < b`.
     lt(a, b) = order(a, b).is_some_and(|order| order.is_lt());
     /// `a <= b`.
@@ -66,7 +66,7 @@ mod maths;
 pub use maths::*;
 
 /// `a` where `condition` holds, else `b`.
-#[broadcast(T = Scalar)]
+#[broadcast(T = Scalar, __share_by_size)]
 pub fn select<T: Scalar>(condition: bool, a: T, b: T) -> T {
     if condition { a } else { b }
 }
