@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Uses Warpwise as someone else would: the template and `cargo install`, from a git URL and from
 # packaged crates, with and without `cuda`. The packaged half is built with the next Rust, from
-# conda-forge, and the oldest supported CUDA toolkit. It takes the committed sources.
+# conda-forge, and the oldest supported CUDA toolkit. It also prints what the first build costs.
+# It takes the committed sources.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 checkout=$PWD
@@ -21,14 +22,18 @@ export CARGO_INCREMENTAL=0
 export RUSTFLAGS="-Ctarget-cpu=x86-64 -Ctarget-feature=+sse2 -Cforce-frame-pointers=yes"
 [ "$(uname -m)" = x86_64 ] || RUSTFLAGS="-Ctarget-cpu=native"
 
-# try NAME SOURCE INSTALL...: SOURCE replaces each `path = ".."` of the template.
-try() {
-    local app="$scratch/$1" source=$2 features
-    shift 2
+# copy_template NAME SOURCE: makes an application and enters it. SOURCE replaces each `path = ".."`.
+copy_template() {
+    app=$scratch/$1
     cp -r "$scratch/repo/examples/template" "$app"
-    sed -i "s|path = \"\.\./\.\.[^\"]*\"|$source|" "$app/Cargo.toml"
+    sed -i "s|path = \"\.\./\.\.[^\"]*\"|$2|" "$app/Cargo.toml"
     cd "$app"
     cargo fetch --quiet
+}
+
+# try INSTALL...: tests and runs the application, and installs the command with these arguments.
+try() {
+    local features
     touch "$scratch/before"
     for features in "" cuda; do
         echo "-- $app, features: ${features:-none}"
@@ -41,7 +46,10 @@ try() {
 }
 
 url="file://${scratch// /%20}/repo"
-try from-git "git = \"$url\"" --git "$url" warpwise
+copy_template from-git "git = \"$url\""
+# This leaves its PTX in the target directory, for the builds below.
+"$checkout/scripts/cost.sh" . "$CARGO_TARGET_DIR"
+try --git "$url" warpwise
 
 echo "-- a build with no change does no work, and an edit rebuilds the PTX"
 cargo build --quiet --offline --features cuda
@@ -93,6 +101,7 @@ printf '[source.crates-io]\nreplace-with = "packaged"\n[source.packaged]\ndirect
     "$scratch/registry" >"$CARGO_HOME/config.toml"
 use_next_rust
 use_oldest_cuda
-try from-crates 'version = "0.1"' warpwise
+copy_template from-crates 'version = "0.1"'
+try warpwise
 [ -z "$(find "$scratch/registry" -type f -newer "$scratch/before")" ]
 echo "-- the template and the installed command work from both"
