@@ -14,6 +14,7 @@ mod misuse;
 mod reduce;
 mod safety;
 mod scatter;
+mod shared_entries;
 mod support;
 mod traits;
 mod views;
