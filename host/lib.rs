@@ -20,16 +20,29 @@
 //! The crates whose types appear in signatures are re-exported: [`ndarray`], [`gpu::bytemuck`],
 //! and with that feature `cust`.
 
-mod array;
-mod broadcast;
-mod device;
+// The layers, from the bottom up. Each module uses only those before it, which `tests/layers`
+// checks. Rustdoc lists the methods of `Device` and `ArrayBase` in this order too.
 mod error;
-pub mod formula;
 mod geometry;
+mod tuning;
+
+mod device;
+
+mod array;
+
 mod launch;
+
+mod broadcast;
+
+mod elementwise;
+
 mod reduce;
 pub mod scatter;
-mod tuning;
+
+pub mod formula;
+
+#[cfg(feature = "cuda")]
+mod interop;
 
 pub use array::{Array, ArrayBase, View, ViewMut, storage};
 pub use broadcast::{Broadcast, Results};

@@ -1,6 +1,6 @@
 //! Views: the same memory under another layout.
 
-use super::{Array, View, ViewMut};
+use super::base::{Array, View, ViewMut};
 use crate::geometry::Layout;
 use crate::{Element, Result};
 use ndarray::SliceInfoElem;
@@ -15,7 +15,7 @@ macro_rules! views {
             clippy::needless_arbitrary_self_type
         )]
         impl<'a, T: Element> $kind {
-            fn relaid($this: $receiver, layout: Layout) -> $view {
+            fn with_layout($this: $receiver, layout: Layout) -> $view {
                 <$view>::new($this.buffer.clone(), layout)
             }
 
@@ -23,29 +23,29 @@ macro_rules! views {
             #[must_use]
             pub fn t($this: $receiver) -> $view {
                 let layout = $this.layout.clone().reversed();
-                $this.relaid(layout)
+                $this.with_layout(layout)
             }
 
             /// The axes in another order: axis `i` of the result is axis `axes[i]` of this.
             pub fn permute($this: $receiver, axes: impl AsRef<[usize]>) -> Result<$view> {
-                $this.layout.permuted(axes.as_ref()).map(|layout| $this.relaid(layout))
+                $this.layout.permuted(axes.as_ref()).map(|layout| $this.with_layout(layout))
             }
 
             /// A part, given as to `ndarray`: `s![1..5;2, ..;-1, NewAxis, -1]`. A negative step
             /// walks the range from its end. Later axes stay whole.
             pub fn slice($this: $receiver, items: impl AsRef<[SliceInfoElem]>) -> Result<$view> {
-                $this.layout.sliced(items.as_ref()).map(|layout| $this.relaid(layout))
+                $this.layout.sliced(items.as_ref()).map(|layout| $this.with_layout(layout))
             }
 
             /// The same elements in row-major order, under another shape. It never copies, and
             /// fails where it would have to.
             pub fn reshape($this: $receiver, shape: impl AsRef<[usize]>) -> Result<$view> {
-                $this.layout.reshaped::<T>(shape.as_ref()).map(|layout| $this.relaid(layout))
+                $this.layout.reshaped::<T>(shape.as_ref()).map(|layout| $this.with_layout(layout))
             }
 
             /// With a new axis of length 1 at this index.
             pub fn insert_axis($this: $receiver, axis: usize) -> Result<$view> {
-                $this.layout.clone().with_axis(axis).map(|layout| $this.relaid(layout))
+                $this.layout.clone().with_axis(axis).map(|layout| $this.with_layout(layout))
             }
         }
     };
@@ -63,13 +63,14 @@ impl<T: Element> Array<T> {
 
     /// The same array under another shape of the same size.
     pub fn into_shape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        Ok(Self { layout: self.layout.reshaped::<T>(shape.as_ref())?, ..self })
+        let layout = self.layout.reshaped::<T>(shape.as_ref())?;
+        Ok(Self::new(self.buffer, layout))
     }
 }
 
 impl<T: Element> View<'_, T> {
     /// Stretched to `shape`.
     pub fn broadcast(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        self.layout.stretched::<T>(shape.as_ref()).map(|layout| self.relaid(layout))
+        self.layout.stretched::<T>(shape.as_ref()).map(|layout| self.with_layout(layout))
     }
 }

@@ -1,7 +1,18 @@
 //! Covering a region with launches of the broadcast kernel.
 //!
-//! Vectors, tiles, and heads and tails are all made here, by splitting and ordering axes. What a
-//! split leaves over is planned as a region of its own.
+//! One operand, the *lead*, sets the order: the axes are sorted by its strides and merged, so that
+//! neighbouring threads access neighbouring addresses of it. A small region is then one launch,
+//! with an element for each thread. In a large region each thread takes several elements:
+//!
+//! 1. A *lane* axis is split off. Where the lead is contiguous and can be aligned, a thread's lanes
+//!    are adjacent elements, which it moves with one vector access.
+//! 2. If another operand is transposed, the threads are reordered into tiles, so that the accesses
+//!    of both operands are coalesced.
+//! 3. A *group* axis is split off, which gives each thread a second set of lanes, and so more loads
+//!    in flight.
+//!
+//! Each step only splits and reorders axes. What a split leaves over, such as an unaligned head or
+//! a short tail, is a *remainder*, and is planned in the same way as a region of its own.
 
 use crate::geometry::{Axis, Region};
 use crate::tuning::Tuning;
@@ -12,14 +23,15 @@ use warpwise_gpu::__private::{AXES, MOST_PLACES, Mode, Track};
 pub(super) struct Kernel {
     /// For each operand, or 0 for one that is not in memory.
     pub element_bytes: SmallVec<[usize; 4]>,
-    /// How many of those, the first, are outputs.
+    /// How many operands are outputs. They come first.
     pub outputs: usize,
-    /// 0 if the kernel can only take one element to a thread.
+    /// The elements in a group, or 0 if a thread can take only one element.
     pub lanes: usize,
+    /// The most groups that a thread can take.
     pub groups: usize,
 }
 
-/// One launch: a thread for each place of the region, and in each thread the lanes and groups.
+/// One launch. It has a thread for each element of `region`, which steps along `lane` and `group`.
 #[derive(Clone, Debug)]
 pub(super) struct Pass {
     pub region: Region,
@@ -28,18 +40,19 @@ pub(super) struct Pass {
 }
 
 pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec<[Pass; 1]> {
-    // The operand whose memory sets the order: the first of those that cover most.
-    let cover = |operand: &usize| {
+    // The lead is the operand in memory with the most distinct elements. A tie goes to the first.
+    let footprint = |operand: &usize| {
         let moving = region.axes.iter().filter(|axis| axis.strides[*operand] != 0);
         (kernel.element_bytes[*operand] != 0, moving.map(|axis| axis.len).product::<usize>())
     };
-    let Some(lead) = (0..region.starts.len()).rev().max_by_key(cover) else {
+    let Some(lead) = (0..region.starts.len()).rev().max_by_key(footprint) else {
         return smallvec::smallvec![Pass { region, lane: None, group: None }];
     };
 
-    let (mut passes, mut left) = (SmallVec::new(), Vec::new());
+    let mut passes = SmallVec::new();
+    let mut remainders = Vec::new();
     let mut next = Some(region);
-    while let Some(mut region) = next.take().or_else(|| left.pop()) {
+    while let Some(mut region) = next.take().or_else(|| remainders.pop()) {
         if region.len() == 0 {
             continue;
         }
@@ -48,7 +61,7 @@ pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec
         let per_thread = kernel.lanes * kernel.groups;
         let longest = pass.region.axes.iter().map(|axis| axis.len).max().unwrap_or(0);
         if per_thread != 0 && pass.region.len() >= tuning.wide_from && longest >= 2 * per_thread {
-            Cutter { pass: &mut pass, left: &mut left, kernel, tuning, lead }.widen();
+            Widener { pass: &mut pass, remainders: &mut remainders, kernel, tuning, lead }.widen();
         }
         let Pass { region, lane, group } = pass;
         region.cut(AXES, MOST_PLACES, &mut |region| {
@@ -59,14 +72,14 @@ pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec
 }
 
 impl Pass {
-    /// Whether two or more inputs are read once each, so that one load of each fills the memory
-    /// pipe. More in flight than that is slower.
-    fn streams(&self, kernel: &Kernel) -> bool {
-        let moves = |operand: &usize| {
+    /// Whether two or more inputs are streamed: read once each, with no axis broadcast. One load of
+    /// each then saturates the memory system, and a second group is slower.
+    fn streams_several_inputs(&self, kernel: &Kernel) -> bool {
+        let is_streamed = |operand: &usize| {
             let mut axes = self.region.axes.iter().chain(&self.lane);
             kernel.element_bytes[*operand] != 0 && axes.all(|axis| axis.strides[*operand] != 0)
         };
-        (kernel.outputs..kernel.element_bytes.len()).filter(moves).count() >= 2
+        (kernel.outputs..kernel.element_bytes.len()).filter(is_streamed).count() >= 2
     }
 
     /// Writes this pass into the track of one operand.
@@ -92,26 +105,26 @@ impl Pass {
 }
 
 /// Gives each thread of a pass several elements.
-struct Cutter<'a> {
+struct Widener<'a> {
     pass: &'a mut Pass,
-    left: &'a mut Vec<Region>,
+    remainders: &'a mut Vec<Region>,
     kernel: &'a Kernel,
     tuning: &'a Tuning,
     lead: usize,
 }
 
 /// From this length, an axis is worth cutting so that each warp starts on a cache line.
-const LONG: usize = 1 << 14;
+const LONG_AXIS: usize = 1 << 14;
 
-impl Cutter<'_> {
+impl Widener<'_> {
     fn axis(&mut self, axis: usize) -> &mut Axis {
         &mut self.pass.region.axes[axis]
     }
 
-    /// Leaves a part of the pass for later, with the axes that have gone into threads.
-    fn leave(&mut self, mut part: Region) {
+    /// Makes `part` a remainder, and gives it back the lane and group axes that were split off.
+    fn defer(&mut self, mut part: Region) {
         part.axes.extend(self.pass.lane.iter().chain(&self.pass.group).cloned());
-        self.left.push(part);
+        self.remainders.push(part);
     }
 
     /// Shortens `axis` to a multiple of `unit`, which is no longer than it.
@@ -119,7 +132,7 @@ impl Cutter<'_> {
         let len = self.axis(axis).len;
         if !len.is_multiple_of(unit) {
             let rest = self.pass.region.split_off(axis, len / unit * unit);
-            self.leave(rest);
+            self.defer(rest);
         }
     }
 
@@ -127,23 +140,28 @@ impl Cutter<'_> {
     /// neighbouring elements.
     fn take_far(&mut self, count: usize) -> Axis {
         let axis = self.pass.region.longest();
-        let unit = if self.axis(axis).len >= LONG { 32 * count } else { count };
+        let unit = if self.axis(axis).len >= LONG_AXIS { 32 * count } else { count };
         self.trim(axis, unit);
         self.axis(axis).take_far(count)
     }
 
+    /// The three steps in this module's description.
     fn widen(&mut self) {
-        let (lanes, across) = (self.kernel.lanes, self.transposed_axis());
-        let groups =
-            if across.is_none() && self.pass.streams(self.kernel) { 1 } else { self.kernel.groups };
+        let lanes = self.kernel.lanes;
+        let across = self.transposed_axis();
+        let groups = if across.is_none() && self.pass.streams_several_inputs(self.kernel) {
+            1
+        } else {
+            self.kernel.groups
+        };
         let vector = self.align();
         if vector {
-            let whole = if across.is_none() && self.axis(0).len >= LONG {
+            let vectors = if across.is_none() && self.axis(0).len >= LONG_AXIS {
                 self.tuning.group_gap * groups
             } else {
                 1
             };
-            self.trim(0, lanes * whole);
+            self.trim(0, lanes * vectors);
             self.pass.lane = Some(self.axis(0).take_near(lanes));
         } else if let Some((axis, _)) =
             across.filter(|(axis, _)| self.axis(0).len >= 32 && self.axis(*axis).len >= 16 * lanes)
@@ -160,7 +178,7 @@ impl Cutter<'_> {
         if groups > 1 && self.pass.group.is_none() {
             let gap = self.tuning.group_gap;
             let len = self.axis(0).len;
-            if len.is_multiple_of(gap * groups) || len >= LONG {
+            if len.is_multiple_of(gap * groups) || len >= LONG_AXIS {
                 self.trim(0, gap * groups);
                 let near = self.axis(0).take_near(gap);
                 self.pass.group = Some(self.axis(0).take_near(groups));
@@ -171,9 +189,11 @@ impl Cutter<'_> {
         }
     }
 
-    /// Makes the lead's rows start on a vector, leaving their heads, if they all can.
+    /// Tells whether the lead can use vector accesses. If so, it defers the unaligned head of each
+    /// row, so that every row starts on a vector boundary.
     fn align(&mut self) -> bool {
-        let (bytes, lanes) = (self.kernel.element_bytes[self.lead], self.kernel.lanes);
+        let bytes = self.kernel.element_bytes[self.lead];
+        let lanes = self.kernel.lanes;
         let Region { starts, axes } = &self.pass.region;
         let aligned = |offset: isize| (offset as usize).is_multiple_of(bytes * lanes);
         if bytes == 0
@@ -183,8 +203,8 @@ impl Cutter<'_> {
         {
             return false;
         }
-        let (head, len) =
-            ((starts[self.lead] as usize).wrapping_neg() / bytes % lanes, axes[0].len);
+        let head = (starts[self.lead] as usize).wrapping_neg() / bytes % lanes;
+        let len = axes[0].len;
         // On short rows, heads and tails would be a second pass over the same memory.
         if (head != 0 || !len.is_multiple_of(lanes)) && len < 16 * lanes {
             return false;
@@ -192,12 +212,12 @@ impl Cutter<'_> {
         if head != 0 {
             let body = self.pass.region.split_off(0, head);
             let head = std::mem::replace(&mut self.pass.region, body);
-            self.leave(head);
+            self.defer(head);
         }
         true
     }
 
-    /// The axis along which an operand's memory runs, if that is not the lead's, and the size of
+    /// For the first operand that is transposed against the lead: its fastest axis, and the size of
     /// its elements.
     fn transposed_axis(&self) -> Option<(usize, usize)> {
         let axes = &self.pass.region.axes;
@@ -210,7 +230,8 @@ impl Cutter<'_> {
         })
     }
 
-    /// Orders threads in patches that use whole 32-byte sectors both ways, and patches in tiles.
+    /// Orders the threads in patches, which use whole 32-byte sectors along axis 0 and along
+    /// `across`, and orders the patches in tiles.
     fn tile(&mut self, across: usize, bytes: usize, vector: bool) {
         let [patch_along, patch_across, tile_along, tile_across] = self.tuning.tile;
         let patch_across = (patch_across * 4 / bytes).clamp(1, 16);
@@ -229,14 +250,15 @@ impl Cutter<'_> {
         self.pass.group = (group.len > 1).then_some(group);
     }
 
-    /// As much of each `wanted` factor as `axis` has room for. It is trimmed to their product.
+    /// The `wanted` factors, each reduced until their product fits in `axis`. It trims the axis to
+    /// a multiple of that product.
     fn factors<const N: usize>(&mut self, axis: usize, wanted: [usize; N]) -> [usize; N] {
-        let mut room = self.axis(axis).len;
+        let mut remaining = self.axis(axis).len;
         // A short axis goes whole into the patch, which leaves nothing over.
-        let whole = room < 4 * wanted[0];
+        let whole = remaining < 4 * wanted[0];
         let factors = wanted.map(|wanted| {
-            let factor = if whole { room } else { wanted.min(room) };
-            room /= factor;
+            let factor = if whole { remaining } else { wanted.min(remaining) };
+            remaining /= factor;
             factor
         });
         self.trim(axis, factors.iter().product());

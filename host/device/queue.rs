@@ -1,124 +1,56 @@
-//! Launching a kernel on either device.
+//! Submitting an operation, and checking its launches against the kernel's limits.
 
-use super::{Backend, Buffer, Device, Use, cpu, cuda};
+use super::backend::Operation;
+use super::buffer::Uses;
+use super::code::{Code, Geometry};
+use super::handle::Device;
+use super::poison::Use;
 use crate::{Error, Result};
-use smallvec::SmallVec;
-use std::sync::Arc;
-use warpwise_gpu::__private::{Entry, Packet, Parameter, Report};
-
-/// A kernel without its types.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) struct Code {
-    pub name: &'static str,
-    pub symbol: &'static str,
-    /// The file, line and column of its attribute.
-    pub definition: (&'static str, u32, u32),
-    pub parameters: &'static [Parameter],
-    pub packet_bytes: usize,
-    pub cooperative: bool,
-    pub min_threads: usize,
-    pub max_threads: usize,
-    /// Runs one thread on the CPU, given the arguments.
-    pub run: unsafe fn(*const ()),
-}
-
-impl Code {
-    pub fn of<G, K: Entry<G>>() -> Self {
-        const {
-            assert!(
-                size_of::<Packet<K::Arguments>>() <= 4096 && align_of::<K::Arguments>() <= 16,
-                "a kernel's arguments may take at most 4,096 bytes, aligned to at most 16: \
-                 pass large values in an array"
-            );
-        }
-        Self {
-            name: K::NAME,
-            symbol: K::symbol(),
-            definition: K::DEFINITION,
-            parameters: K::PARAMETERS,
-            packet_bytes: size_of::<Packet<K::Arguments>>(),
-            cooperative: K::COOPERATIVE,
-            min_threads: K::THREADS.0,
-            max_threads: K::THREADS.1,
-            // SAFETY: `Queue::launch` passes this kernel's arguments.
-            run: |arguments| unsafe { K::run(&*arguments.cast()) },
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Geometry {
-    pub blocks: usize,
-    pub threads: usize,
-    /// The kernel's own shared memory, in bytes.
-    pub shared: usize,
-}
-
-/// The buffers that an operation touches.
-pub(crate) type Uses = SmallVec<[(Arc<Buffer>, Use); 4]>;
+use warpwise_gpu::__private::{Packet, Report};
 
 /// One operation: any number of launches of one kernel, which fail or succeed together.
 pub(crate) struct Queue<'a> {
     code: &'a Code,
-    pub(super) target: Target<'a>,
-}
-
-pub(super) enum Target<'a> {
-    Cpu(&'a cpu::Cpu),
-    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-    Gpu(cuda::Operation<'a>),
+    pub(super) operation: &'a mut dyn Operation,
 }
 
 impl Device {
-    /// Has `launches` queue its work, unless an input is poisoned. If a kernel fails, the buffers
-    /// that the operation writes are poisoned. It waits for work that uses borrowed memory.
+    /// Calls `launches` to queue an operation, unless an input is poisoned. If a kernel fails, the
+    /// buffers that the operation writes are poisoned. It waits for work that uses borrowed memory.
     pub(crate) fn submit(
         &self,
         code: &Code,
         uses: &Uses,
         launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
     ) -> Result<()> {
-        let result = self.enqueue(code, uses, launches);
-        match &self.0.backend {
-            // A borrow may end with this call, and the memory's owner never hears of poison.
-            Backend::Gpu(gpu) if uses.iter().any(|(buffer, _)| buffer.is_borrowed()) => {
-                result.and(gpu.collect_faults())?;
-                let mut outputs =
-                    uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
-                outputs.try_for_each(|(buffer, _)| gpu.report_poison(&buffer.health))
-            }
-            _ => result,
+        let backend = self.backend();
+        let result = backend.run_operation(code, uses, &mut |operation| {
+            let result = launches(&mut Queue { code, operation });
+            // Inside the operation, so that no other thread collects its failure before this.
+            update_poison(uses, &result);
+            result
+        });
+        if !uses.iter().any(|(buffer, _)| buffer.is_borrowed()) {
+            return result;
         }
+        // A borrow may end with this call, and the memory's owner cannot check it for poison.
+        result.and(backend.collect_faults())?;
+        let mut outputs = uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
+        outputs.try_for_each(|(buffer, _)| backend.report_poison(&buffer.poison))
     }
+}
 
-    fn enqueue(
-        &self,
-        code: &Code,
-        uses: &Uses,
-        launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
-    ) -> Result<()> {
-        let target = match &self.0.backend {
-            Backend::Cpu(cpu) => {
-                let mut inputs = uses.iter().filter(|(_, how)| *how != Use::Overwrite);
-                inputs.try_for_each(|(buffer, _)| buffer.vouch())?;
-                Target::Cpu(cpu)
+/// Poisons the outputs of an operation that has failed. If it has not failed so far, clears the
+/// poison of those that it overwrites.
+fn update_poison(uses: &Uses, result: &Result<()>) {
+    for (buffer, how) in uses {
+        match (result, how) {
+            (Ok(()), Use::Overwrite) => buffer.poison.set(None),
+            (Err(Error::Kernel(fault)), Use::Modify | Use::Overwrite) => {
+                buffer.poison.set(Some(fault.clone()));
             }
-            Backend::Gpu(gpu) => Target::Gpu(gpu.begin(code, uses)?),
-        };
-        // On a GPU the queue holds the journal, so that nothing is judged before the end of this.
-        let mut queue = Queue { code, target };
-        let result = launches(&mut queue);
-        for (buffer, how) in uses {
-            match (&result, how) {
-                (Ok(()), Use::Overwrite) => buffer.health.set(None),
-                (Err(Error::Kernel(fault)), Use::Modify | Use::Overwrite) => {
-                    buffer.health.set(Some(fault.clone()));
-                }
-                _ => {}
-            }
+            _ => {}
         }
-        result
     }
 }
 
@@ -127,20 +59,13 @@ impl Queue<'_> {
         Err(Error::Launch { kernel: self.code.name, reason })
     }
 
-    /// The most threads and the most shared memory that a block of this kernel can have.
-    fn block_limits(&self) -> (usize, usize) {
-        match &self.target {
-            Target::Cpu(_) => (self.code.max_threads, cpu::limits().shared),
-            Target::Gpu(operation) => operation.block_limits(),
-        }
-    }
-
     fn check_block(&self, threads: usize, shared: usize) -> Result<()> {
-        let (most_threads, most_shared) = self.block_limits();
+        let most_threads = self.operation.max_threads();
         if !(self.code.min_threads..=most_threads).contains(&threads) {
             let from = if self.code.min_threads < most_threads { "1 to " } else { "" };
             return self.refuse(format!("a block has {from}{most_threads} threads, not {threads}"));
         }
+        let most_shared = self.operation.max_shared();
         if shared > most_shared {
             return self.refuse(format!(
                 "it needs {shared} bytes of shared memory, and a block can have {most_shared}"
@@ -152,31 +77,32 @@ impl Queue<'_> {
     /// How many such blocks run at once.
     pub fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize> {
         self.check_block(threads, shared)?;
-        match &self.target {
-            Target::Cpu(_) => Ok(cpu::resident_blocks(threads, self.code.cooperative)),
-            Target::Gpu(operation) => operation.resident_blocks(threads, shared),
-        }
+        self.operation.resident_blocks(threads, shared)
     }
 
     /// The block size with the best occupancy.
     pub fn best_threads(&self, shared: usize) -> Result<usize> {
         self.check_block(self.code.min_threads, shared)?;
-        match &self.target {
-            _ if self.code.min_threads == self.code.max_threads => Ok(self.code.max_threads),
-            Target::Cpu(_) => Ok(self.code.max_threads.min(256)),
-            Target::Gpu(operation) => operation.best_threads(shared),
+        if self.code.min_threads == self.code.max_threads {
+            return Ok(self.code.max_threads);
         }
+        self.operation.best_threads(shared)
     }
 
     /// # Safety
     /// `A` is the kernel's argument type, bound to the operation's buffers and to `geometry.shared`.
     pub unsafe fn launch<A>(&mut self, geometry: Geometry, arguments: A) -> Result<()> {
         let mut packet = Packet { report: Report::default(), arguments };
-        let (whole, arguments) = (&raw mut packet, &raw const packet.arguments);
+        let whole = &raw mut packet;
+        let arguments = &raw const packet.arguments;
         // SAFETY: the caller's promise. A packet starts with its report.
         unsafe { self.launch_packet(geometry, whole.cast(), arguments.cast()) }
     }
 
+    /// The part of [`launch`](Self::launch) that is not generic.
+    ///
+    /// # Safety
+    /// As there. `packet` points to the kernel's `Packet`, and `arguments` to the arguments in it.
     unsafe fn launch_packet(
         &mut self,
         geometry: Geometry,
@@ -194,13 +120,10 @@ impl Queue<'_> {
                 "{kind} can have {most} blocks of {threads} threads here, not {blocks}"
             ));
         }
-        // SAFETY: the geometry is checked above, and the caller promises the arguments.
-        unsafe {
-            match &mut self.target {
-                _ if blocks == 0 => Ok(()),
-                Target::Cpu(cpu) => cpu.launch(self.code, geometry, arguments),
-                Target::Gpu(operation) => operation.launch(geometry, packet, self.code.cooperative),
-            }
+        if blocks == 0 {
+            return Ok(());
         }
+        // SAFETY: the geometry is checked above, and the caller promises the arguments.
+        unsafe { self.operation.launch(geometry, packet, arguments) }
     }
 }

@@ -14,7 +14,8 @@ pub(crate) struct Layout {
     pub offset: usize,
 }
 
-/// Every argument of every call is cloned, and `SmallVec`'s own clone goes element by element.
+/// Not derived, for speed: every call clones the layout of each argument, and `SmallVec`'s own clone
+/// goes element by element.
 impl Clone for Layout {
     fn clone(&self) -> Self {
         let (shape, strides) =
@@ -42,7 +43,8 @@ pub(crate) fn broadcast_shapes<'a>(
     Ok(common)
 }
 
-/// The number of elements, if their bytes can be counted. Empty axes count as 1 for that.
+/// The number of elements. It fails if their size in bytes would overflow, even with each empty
+/// axis taken to have length 1.
 pub(crate) fn element_count(shape: &[usize], element_bytes: usize) -> Result<usize> {
     let bytes = shape.iter().try_fold(element_bytes, |bytes, len| bytes.checked_mul(*len.max(&1)));
     match bytes {
@@ -63,7 +65,8 @@ impl Layout {
             );
         }
         element_count(shape, size_of::<T>())?;
-        let (mut strides, mut step) = (SmallVec::from_elem(0, shape.len()), 1);
+        let mut strides = SmallVec::from_elem(0, shape.len());
+        let mut step = 1;
         for (stride, len) in strides.iter_mut().zip(shape).rev() {
             *stride = step;
             step *= *len.max(&1) as isize;
@@ -76,7 +79,8 @@ impl Layout {
     }
 
     pub fn check_len(&self, len: usize) -> Result<()> {
-        let (shape, has) = (&self.shape, self.len());
+        let shape = &self.shape;
+        let has = self.len();
         match has == len {
             true => Ok(()),
             false => Err(Error::Shape(format!("shape {shape:?} has {has} elements, not {len}"))),
@@ -154,7 +158,7 @@ impl Layout {
         Ok(Self { strides: strides.collect(), offset: self.offset, ..Self::new::<T>(shape)? })
     }
 
-    /// The same elements in row-major order under another shape, if strides can say that.
+    /// The same elements in row-major order under another shape, if that needs no copy.
     pub fn reshaped<T>(&self, shape: &[usize]) -> Result<Self> {
         let mut result = Self { offset: self.offset, ..Self::new::<T>(shape)? };
         let (own, strides) = (&self.shape, &self.strides);
@@ -164,13 +168,17 @@ impl Layout {
         if self.is_contiguous() {
             return Ok(result);
         }
-        // `room` elements, `step` apart, are left of the old axes that have been joined so far.
-        let (mut old, mut room, mut step) = (self.moving_axes(), 1, 0);
+        // From the fastest axis on, old axes merge into a run of evenly spaced elements, and each new
+        // axis is split off the run. What remains of it is `run_len` elements, `run_stride` apart.
+        let mut old_axes = self.moving_axes();
+        let (mut run_len, mut run_stride) = (1, 0);
         for (stride, &len) in result.strides.iter_mut().zip(shape).rev() {
-            while room % len != 0 {
-                match old.next() {
-                    Some((more, apart)) if room == 1 => (room, step) = (more, apart),
-                    Some((more, apart)) if apart == step * room as isize => room *= more,
+            while run_len % len != 0 {
+                match old_axes.next() {
+                    Some(axis) if run_len == 1 => (run_len, run_stride) = axis,
+                    Some((old_len, old_stride)) if old_stride == run_stride * run_len as isize => {
+                        run_len *= old_len;
+                    }
                     _ => {
                         return Err(Error::Shape(format!(
                             "a view of shape {own:?} with strides {strides:?} cannot be reshaped \
@@ -179,14 +187,18 @@ impl Layout {
                     }
                 }
             }
-            (*stride, room, step) = (step, room / len, step * len as isize);
+            *stride = run_stride;
+            run_len /= len;
+            run_stride *= len as isize;
         }
         Ok(result)
     }
 
     /// As `ndarray` slices. Axes that `items` does not reach stay whole.
     pub fn sliced(&self, items: &[SliceInfoElem]) -> Result<Self> {
-        let (mut result, mut offset, mut axis) = (Self::default(), self.offset as isize, 0);
+        let mut result = Self::default();
+        let mut offset = self.offset as isize;
+        let mut axis = 0;
         for &item in items {
             if item.is_new_axis() {
                 result.push(1, 0);

@@ -26,13 +26,15 @@ pub(crate) struct Axis {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Region {
+    /// Where the first element is, in each operand.
     pub starts: Strides,
     /// The fastest first.
     pub axes: SmallVec<[Axis; 2]>,
 }
 
 impl Axis {
-    /// Splits off the fastest `len` steps, which must divide this axis.
+    /// Splits this axis in two, and returns the inner one, of length `len`. `self` becomes the
+    /// outer one. `len` must divide the length.
     pub fn take_near(&mut self, len: usize) -> Self {
         let near = Self { len, strides: self.strides.clone() };
         self.len /= len;
@@ -40,7 +42,8 @@ impl Axis {
         near
     }
 
-    /// Splits off `len` equal parts, which must divide this axis.
+    /// Splits this axis in two, and returns the outer one, of length `len`. `self` becomes the
+    /// inner one. `len` must divide the length.
     pub fn take_far(&mut self, len: usize) -> Self {
         let near = self.take_near(self.len / len);
         std::mem::replace(self, near)
@@ -63,7 +66,8 @@ impl Region {
         Self { starts: operands.map(|it| it.map_or(0, |it| it.address as isize)).collect(), axes }
     }
 
-    /// What a kernel needs to turn a flat index into coordinates. The region is within its limits.
+    /// What a kernel needs to turn a flat index into coordinates. The region must have at most
+    /// `AXES` axes and `MOST_PLACES` elements.
     pub fn walk(&self) -> Walk {
         Walk::new(self.axes.iter().map(|axis| axis.len))
     }
@@ -87,7 +91,8 @@ impl Region {
         rest
     }
 
-    /// The same elements in the order of operand `lead`'s memory, with as few axes as there can be.
+    /// Reorders the elements so that the addresses of operand `lead` rise, and merges axes wherever
+    /// every operand allows it.
     pub fn simplify(&mut self, lead: usize) {
         self.axes.retain(|axis| axis.len != 1);
         for axis in 0..self.axes.len() {
@@ -108,7 +113,7 @@ impl Region {
         });
     }
 
-    /// The index of the longest axis; of equals, the slowest.
+    /// The index of the longest axis. A tie goes to the slower.
     pub fn longest(&self) -> usize {
         (0..self.axes.len()).max_by_key(|&axis| self.axes[axis].len).unwrap_or(0)
     }

@@ -7,6 +7,7 @@ use warpwise_gpu::__private::{CHECKS_BYTES, SCRATCH_BYTES};
 const STATIC_BYTES: usize = SCRATCH_BYTES + 16;
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) struct Limits {
     /// Multiprocessors, or cores.
     pub processors: usize,

@@ -11,10 +11,10 @@ pub use scatter::ScatterTuning;
 /// The sizes that broadcasts and reductions are planned with.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// Broadcasts of fewer elements take one to a thread, which keeps more of the chip busy.
+    /// Broadcasts of fewer elements give each thread one, which keeps more of the GPU busy.
     pub wide_from: usize,
-    /// For transposed inputs: the threads of a patch along the output, then across it; and the
-    /// patches of a tile along it, then across it.
+    /// For transposed inputs: a patch's size in threads, then a tile's size in patches. Each is given
+    /// along the output's rows, then across them.
     pub tile: [usize; 4],
     /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,
@@ -25,11 +25,11 @@ pub struct Tuning {
     pub reduce_width: usize,
     /// The loads that each thread should have along a line, if the line is long enough.
     pub reduce_loads: usize,
-    /// A long line is cut for up to this many waves of blocks, so that faster multiprocessors take
-    /// more of it.
+    /// A long line is split into up to this many waves of blocks, so that faster multiprocessors
+    /// take more of it.
     pub reduce_waves: usize,
-    /// Whether sums and means of narrow floats spare the `f64` units the conversion of each element.
-    /// The bits of the result are the same either way.
+    /// Whether sums and means convert narrower floats to `f64` with integer instructions, which
+    /// relieves the `f64` units. The bits of the result are the same either way.
     pub widen_with_integers: bool,
     /// For scatters and histograms.
     pub scatter: ScatterTuning,
@@ -38,7 +38,7 @@ pub struct Tuning {
 impl Tuning {
     /// For an H100.
     pub const GPU: Self = Self {
-        // From here, threads of 8 elements fill the chip.
+        // From this size, threads of 8 elements each are enough to fill the GPU.
         wide_from: 1 << 21,
         // The best of 11 shapes for `x + yᵀ`; the worst was 8% slower.
         tile: [8, 4, 2, 8],
@@ -50,16 +50,18 @@ impl Tuning {
         reduce_width: 64,
         // Rows of 16,384 were 1% slower at 16.
         reduce_loads: 32,
-        // For 2²⁸ values, 4 was 1% to 3% slower, and 32 was level.
+        // For 2²⁸ values, 4 was 1% to 3% slower, and 32 made no difference.
         reduce_waves: 16,
         widen_with_integers: false,
         scatter: ScatterTuning::GPU,
     };
 
     /// For a GPU with these limits.
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     pub(crate) fn for_gpu(limits: Limits) -> Self {
         let mut tuning = Self::GPU;
-        // With 2 `f64` units to a multiprocessor, two operations for each `f32` outlast reading it.
+        // With 2 `f64` units to a multiprocessor, converting and adding an `f32` takes longer than
+        // loading it.
         tuning.widen_with_integers = limits.f64_slowdown >= 16;
         // The same share of L2 as is best on an H100: 22 of its 50 MiB.
         tuning.scatter.window_bytes = (limits.l2 * 22 / 50).max(1 << 20);

@@ -1,8 +1,9 @@
-//! Saying why a block cannot go on.
+//! The message for a block that has deadlocked.
 
 use warpwise_gpu::__private::Meeting;
 use warpwise_gpu::__private::runtime::Site;
 
+/// Why a thread is not running.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
     Returned,
@@ -10,10 +11,11 @@ pub enum Status {
     Spinning(Site),
 }
 
-/// The thread and line to blame, and what each thread of the stalled warp or block is doing.
-pub fn stall(block: &[Status]) -> (u32, Site, String) {
+/// The thread and line to blame, and what each thread of the deadlocked warp or block is doing.
+pub fn deadlock(block: &[Status]) -> (u32, Site, String) {
     let find = |wanted: fn(&Status) -> bool| block.iter().position(wanted);
-    // What the others wait for is the deepest cause: a spin, then a warp, then the block.
+    // Blame the thread that the others are likeliest to be waiting for: one that spins, or else one
+    // at a warp collective, or else one at a block barrier.
     let in_warp = find(|s| matches!(s, Status::Waiting(meeting, _) if meeting.is_warp()));
     let spinner = find(|status| matches!(status, Status::Spinning(_)));
     let culprit = spinner.or(in_warp).or(find(|status| *status != Status::Returned)).unwrap_or(0);
@@ -33,7 +35,8 @@ pub fn stall(block: &[Status]) -> (u32, Site, String) {
         }
     }
     let describe = |(status, members): &(Status, Vec<usize>)| {
-        let (who, s) = (list(members), if members.len() == 1 { "s" } else { "" });
+        let who = list(members);
+        let s = if members.len() == 1 { "s" } else { "" };
         match status {
             Status::Returned => format!("{who} returned"),
             Status::Waiting(meeting, site) => {

@@ -1,7 +1,8 @@
 //! What the blocks of one launch share.
 
-use super::panic::Spot;
-use super::{CpuOptions, stacks};
+use super::options::CpuOptions;
+use super::panic::SourceLocation;
+use super::stacks;
 use crate::Error;
 use crate::device::{Code, Geometry, lock};
 use crate::error::Details;
@@ -15,20 +16,21 @@ pub struct Grid<'a> {
     arguments: *const (),
     next_block: AtomicUsize,
     /// The first failure. Every block stops when it sees one.
-    outcome: OnceLock<Error>,
-    is_short_of_room: AtomicBool,
+    failure: OnceLock<Error>,
+    ran_out_of_resources: AtomicBool,
     barrier: Mutex<Barrier>,
-    changed: Condvar,
+    barrier_changed: Condvar,
 }
 
 // SAFETY: the arguments are plain values and addresses, which the threads only read.
 unsafe impl Sync for Grid<'_> {}
 
+/// The grid barrier of a cooperative launch.
 #[derive(Default)]
 struct Barrier {
     round: usize,
     arrived: usize,
-    /// A block that has ended, and so will come to no more syncs.
+    /// A block that has ended, and so will never arrive.
     ended: Option<u32>,
 }
 
@@ -47,10 +49,10 @@ impl<'a> Grid<'a> {
             options,
             arguments,
             next_block: AtomicUsize::new(0),
-            outcome: OnceLock::new(),
-            is_short_of_room: AtomicBool::new(false),
+            failure: OnceLock::new(),
+            ran_out_of_resources: AtomicBool::new(false),
             barrier: Mutex::default(),
-            changed: Condvar::new(),
+            barrier_changed: Condvar::new(),
         }
     }
 
@@ -62,8 +64,9 @@ impl<'a> Grid<'a> {
         unsafe { (self.code.run)(self.arguments) }
     }
 
-    /// Blocks that no other of the `workers` gets, claimed in runs that shrink towards the end.
-    pub fn blocks(&self, workers: usize) -> impl Iterator<Item = usize> {
+    /// The blocks for one of `workers` OS threads. It claims them in batches, which shrink towards
+    /// the end of the grid to balance the load.
+    pub fn claim_blocks(&self, workers: usize) -> impl Iterator<Item = usize> {
         let total = self.geometry.blocks;
         let claim = move || {
             let left = total.saturating_sub(self.next_block.load(Relaxed));
@@ -77,7 +80,8 @@ impl<'a> Grid<'a> {
     /// Every block, in an order that `seed` picks. A large grid is shuffled a window at a time.
     pub fn shuffled_blocks(&self, seed: u64) -> impl Iterator<Item = usize> {
         const WINDOW: usize = 1 << 20;
-        let (total, mut random) = (self.geometry.blocks, fastrand::Rng::with_seed(seed));
+        let total = self.geometry.blocks;
+        let mut random = fastrand::Rng::with_seed(seed);
         let mut starts: Vec<_> = (0..total).step_by(WINDOW).collect();
         random.shuffle(&mut starts);
         starts.into_iter().flat_map(move |start| {
@@ -88,13 +92,14 @@ impl<'a> Grid<'a> {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.outcome.get().is_some()
+        self.failure.get().is_some()
     }
 
-    pub fn fail(&self, (file, line, column): Spot, block: u32, thread: u32, message: String) {
+    pub fn fail(&self, location: SourceLocation, block: u32, thread: u32, message: String) {
+        let SourceLocation { file, line, column } = location;
         let details =
             Details { kernel: self.code.name, file, line, column, block, thread, message };
-        _ = self.outcome.set(Error::Kernel(details.into()));
+        _ = self.failure.set(Error::Kernel(details.into()));
     }
 
     /// Fails the launch because the system refused it a stack or an OS thread.
@@ -106,34 +111,36 @@ impl<'a> Grid<'a> {
              {} MiB of address space, so launch fewer or raise the process's limit",
             (at_once * stacks::BYTES) >> 20
         );
-        self.is_short_of_room.store(true, Relaxed);
+        self.ran_out_of_resources.store(true, Relaxed);
         self.fail(self.definition(), 0, 0, message);
     }
 
     /// Where the kernel is defined, for failures that have no line of their own.
-    pub fn definition(&self) -> Spot {
+    pub fn definition(&self) -> SourceLocation {
         let (file, line, column) = self.code.definition;
-        (file.into(), line, column)
+        SourceLocation { file: file.into(), line, column }
     }
 
     /// The result of the launch, once every block has stopped.
     pub fn finish(self) -> crate::Result<()> {
-        if self.is_short_of_room.into_inner() {
+        if self.ran_out_of_resources.into_inner() {
             stacks::release_idle();
         }
-        self.outcome.into_inner().map_or(Ok(()), Err)
+        self.failure.into_inner().map_or(Ok(()), Err)
     }
 
-    /// Waits for every block, unless one has ended: then that is the error.
+    /// Waits at the grid barrier. If a block has ended without arriving, it fails with its index.
     pub fn sync(&self) -> Result<(), u32> {
         let mut barrier = lock(&self.barrier);
         let round = barrier.round;
         barrier.arrived += 1;
         if barrier.arrived == self.geometry.blocks {
-            (barrier.round, barrier.arrived) = (round + 1, 0);
-            self.changed.notify_all();
+            barrier.round += 1;
+            barrier.arrived = 0;
+            self.barrier_changed.notify_all();
         }
-        let barrier = self.changed.wait_while(barrier, |b| b.round == round && b.ended.is_none());
+        let barrier =
+            self.barrier_changed.wait_while(barrier, |b| b.round == round && b.ended.is_none());
         match &*barrier.unwrap_or_else(PoisonError::into_inner) {
             Barrier { round: now, ended: Some(block), .. } if *now == round => Err(*block),
             _ => Ok(()),
@@ -141,8 +148,8 @@ impl<'a> Grid<'a> {
     }
 
     /// Every block of a cooperative launch calls this, whether it failed or not.
-    pub fn end(&self, block: u32) {
+    pub fn block_ended(&self, block: u32) {
         lock(&self.barrier).ended.get_or_insert(block);
-        self.changed.notify_all();
+        self.barrier_changed.notify_all();
     }
 }

@@ -3,11 +3,11 @@
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The most that the allocator gives while it leaves zeroing to the system.
+/// The largest alignment for which `alloc_zeroed` uses `calloc`, which gets zeroed pages for free.
 const ALIGN: usize = 16;
 
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(super) struct Memory {
     held: AtomicUsize,
 }
 
@@ -16,16 +16,19 @@ impl Memory {
         self.held.load(Relaxed)
     }
 
-    /// The address of `bytes` zeros, or else the bytes that are free. `bytes` is not 0.
+    /// The address of `bytes` zeros or, if memory has run out, the number of free bytes. `bytes` is
+    /// not 0.
     pub fn allocate(&self, bytes: usize) -> Result<usize, usize> {
-        // The system may promise more than it has, and kill the process when that is touched.
-        if let Some(free) = (bytes >= 1 << 30).then(free).flatten().filter(|free| bytes > *free) {
+        // The system may overcommit memory, and kill the process when it is touched.
+        if let Some(free) =
+            (bytes >= 1 << 30).then(free_bytes).flatten().filter(|free| bytes > *free)
+        {
             return Err(free);
         }
         // SAFETY: the size is not zero.
         let start = Layout::from_size_align(bytes, ALIGN).map(|it| unsafe { alloc_zeroed(it) });
         let start =
-            start.ok().filter(|start| !start.is_null()).ok_or_else(|| free().unwrap_or(0))?;
+            start.ok().filter(|start| !start.is_null()).ok_or_else(|| free_bytes().unwrap_or(0))?;
         prefer_huge_pages(start, bytes);
         self.held.fetch_add(bytes, Relaxed);
         Ok(start.expose_provenance())
@@ -41,7 +44,8 @@ impl Memory {
     }
 }
 
-/// First touching a large array costs several times less in huge pages. NumPy asks for them too.
+/// The page faults of a large array cost several times less with huge pages.
+/// NumPy asks for them too.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     #[cfg(target_os = "linux")]
@@ -53,7 +57,7 @@ fn prefer_huge_pages(start: *mut u8, bytes: usize) {
 }
 
 /// The memory and swap that are available, where the system says.
-fn free() -> Option<usize> {
+fn free_bytes() -> Option<usize> {
     let info = std::fs::read_to_string("/proc/meminfo").ok()?;
     let kib = |name| info.split_once(name)?.1.split_whitespace().next()?.parse::<usize>().ok();
     Some((kib("MemAvailable:")? + kib("SwapFree:")?) * 1024)

@@ -1,9 +1,13 @@
 //! Finding races on shared memory, and reads of it before any write.
 //!
-//! Each access gets a time. An earlier one is ordered before a later one if they are by one thread,
-//! or if between them came a block sync, a sync of the warp that they share, or a release followed
-//! by an acquire in the later one's warp. The last rule asks nothing of which atomic was used, so
-//! it may miss a race but never invents one.
+//! Each access gets a logical time. An earlier access happens before a later one if one thread made
+//! both, or if one of these came between them:
+//!
+//! - a block sync;
+//! - a warp sync, if both threads are in that warp;
+//! - a release by any thread, and then an acquire in the later thread's warp.
+//!
+//! The last rule ignores which atomic was used, so it may miss a race but never invents one.
 
 use warpwise_gpu::__private::runtime::{Access, Site};
 
@@ -13,17 +17,24 @@ pub struct Races {
     block_started: u64,
     block_synced: u64,
     released: u64,
-    /// For each warp: its last sync, and the last release that it has acquired.
-    warps: [(u64, u64); 32],
+    warps: [WarpTimes; 32],
     /// For each byte offset where a cell starts, its index in `cells` plus one.
     index: Vec<u32>,
     cells: Vec<History>,
 }
 
 #[derive(Clone, Copy, Default)]
+struct WarpTimes {
+    /// The warp's last sync.
+    synced: u64,
+    /// The last release that the warp has acquired.
+    acquired: u64,
+}
+
+#[derive(Clone, Copy, Default)]
 struct History {
     write: Option<Event>,
-    /// The last read, the last by another thread than that, and the last by another warp.
+    /// The last read, the last by a different thread, and the last by a different warp.
     reads: [Option<Event>; 3],
 }
 
@@ -50,12 +61,12 @@ impl Races {
     }
 
     pub fn sync_warp(&mut self, thread: u32) {
-        self.warps[thread as usize / 32].0 = self.tick();
+        self.warps[thread as usize / 32].synced = self.tick();
     }
 
     pub fn order(&mut self, thread: u32, acquires: bool, releases: bool) {
         if acquires {
-            self.warps[thread as usize / 32].1 = self.released;
+            self.warps[thread as usize / 32].acquired = self.released;
         }
         if releases {
             self.released = self.tick();
@@ -84,7 +95,7 @@ impl Races {
         if !writes && cell.write.is_none_or(|write| write.time < self.block_started) {
             return Err("this reads shared memory that nothing has written".into());
         }
-        let (warp_synced, acquired) = self.warps[thread as usize / 32];
+        let WarpTimes { synced: warp_synced, acquired } = self.warps[thread as usize / 32];
         let check = |earlier: Option<Event>, did: &str| match earlier {
             Some(Event { time, thread: other, site: there })
                 if other != thread

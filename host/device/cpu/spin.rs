@@ -1,27 +1,27 @@
 //! Telling an endless spin from a long one.
 //!
 //! A block is stuck if, for `longest_wait`, every atomic that it reads is one that it has read
-//! before, with the same value. Remembering the values is slow, so the watch starts only after the
-//! block has spun for a while, and rests again whenever it sees progress.
+//! before, with the same value. Recording the values is slow, so it starts only after the block has
+//! spun for a grace period. Any progress stops the recording, and starts a new grace period.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 /// A block that reads more atomics than this is taken to be making progress.
 const MOST_ATOMICS: usize = 1 << 20;
-const LONGEST_REST: Duration = Duration::from_secs(1);
+const LONGEST_GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct SpinWatch {
-    /// The value last read at each address, or `None` during a rest.
+pub struct SpinDetector {
+    /// The value last read at each address, or `None` during the grace period.
     values: Option<HashMap<usize, u64>>,
-    /// The first pause of this rest, or the first since the block read a new atomic.
+    /// The first pause of the grace period, or the first since the block read a new atomic.
     since: Option<Instant>,
 }
 
-impl SpinWatch {
-    /// Whether it needs to hear of each read.
-    pub fn is_watching(&self) -> bool {
+impl SpinDetector {
+    /// Whether [`read`](Self::read) must be called for each atomic read.
+    pub fn is_recording(&self) -> bool {
         self.values.is_some()
     }
 
@@ -37,10 +37,10 @@ impl SpinWatch {
     /// Notes that a spinning thread pauses, and tells whether the block is stuck.
     pub fn pause(&mut self, now: Instant, longest_wait: Duration) -> bool {
         let elapsed = now - *self.since.get_or_insert(now);
-        if self.is_watching() {
+        if self.is_recording() {
             return elapsed > longest_wait;
         }
-        if elapsed > LONGEST_REST.min(longest_wait / 4) {
+        if elapsed > LONGEST_GRACE_PERIOD.min(longest_wait / 4) {
             *self = Self { values: Some(HashMap::new()), since: None };
         }
         false
@@ -53,10 +53,11 @@ mod tests {
 
     /// Whether a block is called stuck within a minute, if poll `n` reads `poll(n)`.
     fn is_stuck(poll: impl Fn(usize) -> (usize, u64)) -> bool {
-        let (mut watch, start) = (SpinWatch::default(), Instant::now());
+        let mut spins = SpinDetector::default();
+        let start = Instant::now();
         (0..600).any(|turn| {
-            (256 * turn..256 * (turn + 1)).map(&poll).for_each(|(at, bits)| watch.read(at, bits));
-            watch.pause(start + Duration::from_millis(100) * turn as u32, Duration::from_secs(10))
+            (256 * turn..256 * (turn + 1)).map(&poll).for_each(|(at, bits)| spins.read(at, bits));
+            spins.pause(start + Duration::from_millis(100) * turn as u32, Duration::from_secs(10))
         })
     }
 

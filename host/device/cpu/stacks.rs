@@ -9,31 +9,35 @@ pub const KERNEL_BYTES: usize = 512 << 10;
 /// The end of each stack is left for the scheduler's own calls, which must not overflow half-way.
 pub const HEADROOM: usize = 64 << 10;
 pub const BYTES: usize = KERNEL_BYTES + HEADROOM;
-/// The address space that a new stack must leave, because a failed allocation elsewhere aborts.
+/// The address space that a new stack must leave free, because a failed heap allocation aborts.
 const SPARE_BYTES: usize = 8 << 20;
 
 /// Each stack is two mappings, and Linux allows a process 65,530.
-const MOST: usize = 16_384;
+const MOST_STACKS: usize = 16_384;
 
+/// The stacks that no worker holds.
 static IDLE: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
-static PROMISED: Mutex<usize> = Mutex::new(0);
-static RETURNED: Condvar = Condvar::new();
+/// The total of all permits.
+static RESERVED: Mutex<usize> = Mutex::new(0);
+static RELEASED: Condvar = Condvar::new();
 
-/// The right to that many stacks. Taking it before a block starts means that none waits half-way.
+/// A reservation of that many stacks. It is taken before a block starts, so that no block waits
+/// for a stack while it holds others.
 pub struct Permit(usize);
 
 impl Permit {
     pub fn take(stacks: usize) -> Self {
-        let room = RETURNED.wait_while(lock(&PROMISED), |promised| *promised + stacks > MOST);
-        *room.unwrap_or_else(PoisonError::into_inner) += stacks;
+        let reserved =
+            RELEASED.wait_while(lock(&RESERVED), |reserved| *reserved + stacks > MOST_STACKS);
+        *reserved.unwrap_or_else(PoisonError::into_inner) += stacks;
         Self(stacks)
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        *lock(&PROMISED) -= self.0;
-        RETURNED.notify_all();
+        *lock(&RESERVED) -= self.0;
+        RELEASED.notify_all();
     }
 }
 
@@ -51,7 +55,7 @@ impl Stacks {
         if let Some(stack) = self.0.pop() {
             return Ok(stack);
         }
-        // The lock also keeps other workers from counting on the same spare room.
+        // The lock also keeps other workers from counting on the same spare address space.
         let mut idle = lock(&IDLE);
         idle.pop().map_or_else(
             || DefaultStack::new(SPARE_BYTES).map(drop).and_then(|()| DefaultStack::new(BYTES)),

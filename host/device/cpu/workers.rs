@@ -1,8 +1,9 @@
 //! Sharing a launch among the threads of rayon's pool, without depending on them.
 //!
 //! The launching thread does the work itself, and idle workers join in. It waits only for the
-//! workers that did join, and runs no other task meanwhile. A rayon scope would do both: it would
-//! deadlock if the launching thread held a lock that the pool's other tasks need.
+//! workers that did join, and runs no other task meanwhile. A rayon scope would wait for every
+//! task, and run others while it waited. That deadlocks if the launching thread holds a lock that
+//! the pool's other tasks need.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

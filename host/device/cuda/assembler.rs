@@ -1,8 +1,8 @@
-//! From PTX to machine code, without holding up the GPU's other users.
+//! From PTX to machine code, without blocking the GPU's other users.
 //!
-//! Loading PTX as a module compiles it under a lock that every launch needs, and the driver's
-//! linker makes calls so dear that formulas run a third slower. The compiler that both use is a
-//! library of the driver's, with the `nvPTXCompiler` interface, so this calls it directly.
+//! Loading PTX as a module compiles it under a lock that every launch needs. The driver's linker
+//! avoids the lock, but its function calls are so slow that formulas run a third slower. Both use
+//! one library of the driver's, with the `nvPTXCompiler` interface, so this calls it directly.
 
 use super::driver::Handle;
 use super::exit;
@@ -41,8 +41,8 @@ static INTERFACE: LazyLock<Option<Interface>> = LazyLock::new(|| {
     }
 });
 
-/// Has the library register its exit handlers, which it does when loaded and at its first compile.
-/// That must come before [`exit::hold_off`] registers ours, so that ours runs first.
+/// Makes the library register its exit handlers, which it does when loaded and at its first compile.
+/// That must come before [`exit::unless_exiting`] registers ours, so that ours runs first.
 pub fn warm_up(sm: u32) {
     static ONCE: Once = Once::new();
     const EMPTY: &str = ".version 6.3\n.target sm_70\n.address_size 64\n.entry empty() { ret; }";
@@ -55,10 +55,12 @@ extern "C" fn is_cancelled(_: Handle, _: Handle) -> i32 {
 
 /// A cubin, unless the driver lacks the library, refuses the text, or the process is exiting.
 pub fn assemble(ptx: &str, sm: u32) -> Option<Vec<u8>> {
-    let (interface, ptx) = (INTERFACE.as_ref()?, CString::new(ptx).ok()?);
+    let interface = INTERFACE.as_ref()?;
+    let ptx = CString::new(ptx).ok()?;
     let target = CString::new(format!("--gpu-name=sm_{sm}")).ok()?;
     let succeeds = |code: i32| (code == 0).then_some(());
-    let (mut compiler, mut size) = (null_mut(), 0);
+    let mut compiler = null_mut();
+    let mut size = 0;
     // SAFETY: the strings outlive the compiler, and `cubin` has the size that it gave.
     unsafe {
         succeeds((interface.create)(&mut compiler, ptx.count_bytes(), ptx.as_ptr().cast()))?;

@@ -1,8 +1,7 @@
-//! What every device on one GPU shares: its primary context, its limits and its compiled kernels.
+//! What every device on one GPU shares: its primary context and its limits.
 
 use super::context::Context;
 use super::driver::{self, call};
-use super::kernels::Kernels;
 use crate::device::{library, lock};
 use crate::tuning::Limits;
 use crate::{Error, Result};
@@ -10,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::sync::Mutex;
 
-const OLDEST: u32 = 70;
+const OLDEST_SM: u32 = 70;
 
 /// From `CUdevice_attribute`.
 mod attribute {
@@ -26,11 +25,11 @@ mod attribute {
 static CARDS: Mutex<BTreeMap<usize, &Card>> = Mutex::new(BTreeMap::new());
 
 /// It lives until the process ends, so that no resource can outlast the context.
-pub(crate) struct Card {
+pub(super) struct Card {
     pub name: String,
     pub ordinal: i32,
     pub sm: u32,
-    /// The architecture of the PTX that it gets, which an old driver holds back.
+    /// The architecture of the PTX that it loads. With an old driver this is older than `sm`.
     pub ptx_sm: u32,
     /// All of its memory, in bytes.
     pub memory: usize,
@@ -38,7 +37,6 @@ pub(crate) struct Card {
     pub block_shared: usize,
     pub limits: Limits,
     pub context: Context,
-    pub(super) kernels: Kernels,
 }
 
 /// The GPUs that CUDA sees.
@@ -75,40 +73,43 @@ impl Card {
         if ordinal >= count {
             return Err(Error::NoGpu(format!("there is no GPU {ordinal}: CUDA sees {count}")));
         }
-        let (mut device, mut version, mut memory, mut name) = (0, 0, 0, [0; 256]);
-        // SAFETY: the pointers are to locals, and `name` has room for that many bytes.
+        let mut version = 0;
+        let mut device = 0;
+        let mut name = [0; 256];
+        let mut memory = 0;
+        // SAFETY: the pointers are to locals, and `name` has that many bytes.
         unsafe {
             call!(cuDriverGetVersion(&mut version))?;
             call!(cuDeviceGet(&mut device, ordinal as i32))?;
             call!(cuDeviceGetName(name.as_mut_ptr(), name.len() as i32, device))?;
             call!(cuDeviceTotalMem_v2(&mut memory, device))?;
         }
-        let ask = |attribute| {
+        let query = |attribute| {
             let mut value = 0;
             // SAFETY: the pointer is to a local.
             unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }
                 .map(|()| value as usize)
         };
-        let sm = (ask(attribute::MAJOR)? * 10 + ask(attribute::MINOR)?) as u32;
+        let sm = (query(attribute::MAJOR)? * 10 + query(attribute::MINOR)?) as u32;
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
         let name = format!("{name} (GPU {ordinal}, sm_{sm})");
         let unusable = |why: &str| Error::NoGpu(format!("{name} {why}"));
 
-        if sm < OLDEST {
-            return Err(unusable(&format!("is too old: sm_{OLDEST} is the oldest")));
+        if sm < OLDEST_SM {
+            return Err(unusable(&format!("is too old: sm_{OLDEST_SM} is the oldest")));
         }
-        if ask(attribute::HAS_POOLS).unwrap_or(0) == 0 {
+        if query(attribute::HAS_POOLS).unwrap_or(0) == 0 {
             return Err(unusable("has no memory pools, which need CUDA 11.2 and a whole GPU"));
         }
         let cuda = (version as u32 / 1000, version as u32 % 1000 / 10);
         let built_in = library::built_in(sm, cuda)
             .ok_or_else(|| unusable("can load none of this program's PTX"))?;
-        let block_shared = ask(attribute::BLOCK_SHARED_BYTES)?;
+        let block_shared = query(attribute::BLOCK_SHARED_BYTES)?;
         let limits = Limits {
-            processors: ask(attribute::MULTIPROCESSORS)?,
+            processors: query(attribute::MULTIPROCESSORS)?,
             shared: Limits::left_to_kernel(block_shared, built_in.checked),
-            l2: ask(attribute::L2_BYTES)?,
-            f64_slowdown: ask(attribute::F64_SLOWDOWN)?,
+            l2: query(attribute::L2_BYTES)?,
+            f64_slowdown: query(attribute::F64_SLOWDOWN)?,
         };
         let context = Context::retain(device).map_err(|code| match code {
             driver::DEVICE_UNAVAILABLE => {
@@ -117,17 +118,15 @@ impl Card {
             driver::OUT_OF_MEMORY => unusable("is full: it has no memory for a context"),
             _ => unusable(&format!("cannot be opened: {}", driver::describe(code))),
         })?;
-        let (ptx_sm, kernels) = (built_in.sm, Kernels::default());
         Ok(Self {
             name,
             ordinal: device,
             sm,
-            ptx_sm,
+            ptx_sm: built_in.sm,
             memory,
             block_shared,
             limits,
             context,
-            kernels,
         })
     }
 }

@@ -5,19 +5,19 @@ use crate::Result;
 use std::ptr::null_mut;
 
 /// It is never released.
-pub(crate) struct Context(Handle);
+pub(super) struct Context(Handle);
 
 // SAFETY: the driver's handles may be used from any thread.
 unsafe impl Send for Context {}
 // SAFETY: as above.
 unsafe impl Sync for Context {}
 
-/// Gives the thread back the context that it had, if it had another.
+/// A guard that restores the thread's previous context, if it had a different one.
 #[must_use]
-pub(crate) struct Entered(Handle);
+pub(super) struct Entered(Handle);
 
 impl Context {
-    /// The primary context of `device`, or the driver's code.
+    /// The primary context of `device`, or the driver's error code.
     pub fn retain(device: i32) -> Result<Self, i32> {
         let mut handle = null_mut();
         // SAFETY: the pointer is to a local.
@@ -44,7 +44,7 @@ impl Context {
         unsafe { call!(cuCtxSetCurrent(self.0)) }
     }
 
-    /// Makes it current for the calls that follow. A thread that had no context keeps it.
+    /// Makes it current while the guard lives. On a thread that had no context, it stays current.
     #[inline]
     pub fn enter(&self) -> Result<Entered> {
         match Self::current()? {

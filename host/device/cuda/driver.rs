@@ -125,7 +125,8 @@ pub(super) use call;
 /// The ordinal of the GPU whose memory, or pinned host memory, is at `address`.
 pub fn owner(address: usize) -> Option<i32> {
     // From `CUpointer_attribute`: the memory's type, which is 0 if unknown, and its device.
-    let (keys, mut kind, mut ordinal) = ([2, 9], 0, 0);
+    let keys = [2, 9];
+    let (mut kind, mut ordinal) = (0, 0);
     let mut values = [&raw mut kind, &raw mut ordinal];
     // SAFETY: the pointers are to locals, one for each key.
     unsafe { cuPointerGetAttributes(2, keys.as_ptr(), values.as_mut_ptr(), address) };

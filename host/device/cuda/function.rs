@@ -8,19 +8,24 @@ use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-pub(crate) struct Module {
+/// From `CUfunction_attribute`.
+const MAX_THREADS: i32 = 0;
+const STATIC_SHARED_BYTES: i32 = 1;
+const MAX_DYNAMIC_SHARED_BYTES: i32 = 8;
+
+pub(super) struct Module {
     card: &'static Card,
     handle: Handle,
 }
 
-pub(crate) struct Function {
+pub(super) struct Function {
     module: Arc<Module>,
     handle: Handle,
     pub max_threads: usize,
     /// The shared memory that a launch may ask for, in bytes.
     pub max_shared: usize,
     /// The best block size without shared memory.
-    usual_threads: usize,
+    default_threads: usize,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -37,9 +42,11 @@ impl Module {
     pub fn load(card: &'static Card, symbol: &str, mut image: Vec<u8>) -> Result<Self> {
         let _entered = card.context.enter()?;
         image.push(0);
-        let (mut module, mut log) = (null_mut(), [0_u8; 4096]);
+        let mut module = null_mut();
+        let mut log = [0_u8; 4096];
         // `CU_JIT_ERROR_LOG_BUFFER` and its size.
-        let (keys, mut values) = ([5, 6], [log.as_mut_ptr().expose_provenance(), log.len() - 1]);
+        let keys = [5, 6];
+        let mut values = [log.as_mut_ptr().expose_provenance(), log.len() - 1];
         // SAFETY: the image ends in a zero, and the options describe `log`.
         let code = unsafe {
             let (keys, values) = (keys.as_ptr(), values.as_mut_ptr());
@@ -66,24 +73,33 @@ impl Drop for Module {
 
 impl Function {
     pub fn new(module: Arc<Module>, symbol: &str) -> Result<Self> {
-        let (card, module_handle) = (module.card, module.handle);
+        let Module { card, handle: module_handle } = *module;
         let _entered = card.context.enter()?;
         let mut function =
-            Self { module, handle: null_mut(), max_threads: 0, max_shared: 0, usual_threads: 0 };
-        let (name, mut threads, mut fixed) = (CString::new(symbol).unwrap_or_default(), 0, 0);
-        // SAFETY: the pointers are to locals. The numbers are from `CUfunction_attribute`: the most
-        // threads, the static shared memory, and the limit on dynamic shared memory.
+            Self { module, handle: null_mut(), max_threads: 0, max_shared: 0, default_threads: 0 };
+        let name = CString::new(symbol).unwrap_or_default();
+        let mut threads = 0;
+        let mut static_shared = 0;
+        // SAFETY: the pointers are to locals.
         unsafe {
             call!(cuModuleGetFunction(&mut function.handle, module_handle, name.as_ptr()))?;
-            call!(cuFuncGetAttribute(&mut threads, 0, function.handle))?;
-            call!(cuFuncGetAttribute(&mut fixed, 1, function.handle))?;
+            call!(cuFuncGetAttribute(&mut threads, MAX_THREADS, function.handle))?;
+            call!(cuFuncGetAttribute(&mut static_shared, STATIC_SHARED_BYTES, function.handle))?;
             function.max_shared =
-                card.block_shared.saturating_sub((fixed as usize).next_multiple_of(16));
-            call!(cuFuncSetAttribute(function.handle, 8, function.max_shared as i32))?;
+                card.block_shared.saturating_sub((static_shared as usize).next_multiple_of(16));
+            call!(cuFuncSetAttribute(
+                function.handle,
+                MAX_DYNAMIC_SHARED_BYTES,
+                function.max_shared as i32
+            ))?;
         }
         function.max_threads = threads as usize;
-        function.usual_threads = function.search_threads(0)?;
+        function.default_threads = function.search_threads(0)?;
         Ok(function)
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.handle
     }
 
     pub fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize> {
@@ -101,10 +117,10 @@ impl Function {
     }
 
     pub fn best_threads(&self, shared: usize) -> Result<usize> {
-        if shared == 0 { Ok(self.usual_threads) } else { self.search_threads(shared) }
+        if shared == 0 { Ok(self.default_threads) } else { self.search_threads(shared) }
     }
 
-    /// The block size that keeps most threads resident; of equals, the earliest in the list.
+    /// The block size that keeps the most threads resident. A tie goes to the earlier in the list.
     fn search_threads(&self, shared: usize) -> Result<usize> {
         let mut best = (0, 1);
         for threads in [256, 128, 512, 1024, 64].map(|threads| self.max_threads.min(threads)) {
@@ -115,31 +131,32 @@ impl Function {
         }
         Ok(best.1)
     }
+}
 
-    /// # Safety
-    /// `packet` points to the entry's parameter, whose addresses are valid until the launch ends.
-    pub unsafe fn launch(
-        &self,
-        stream: Handle,
-        geometry: Geometry,
-        mut packet: Handle,
-        cooperative: bool,
-    ) -> Result<()> {
-        let [blocks, threads, shared] =
-            [geometry.blocks, geometry.threads, geometry.shared].map(|size| size as u32);
-        let (f, parameters) = (self.handle, &raw mut packet);
-        // SAFETY: the caller's promise.
-        unsafe {
-            if cooperative {
-                call!(cuLaunchCooperativeKernel(
-                    f, blocks, 1, 1, threads, 1, 1, shared, stream, parameters
-                ))
-            } else {
-                let extra = null_mut();
-                call!(cuLaunchKernel(
-                    f, blocks, 1, 1, threads, 1, 1, shared, stream, parameters, extra
-                ))
-            }
+/// # Safety
+/// `function` is a loaded kernel, and `packet` points to its parameter. The addresses in that are
+/// valid until the launch ends.
+pub(super) unsafe fn launch(
+    function: Handle,
+    stream: Handle,
+    geometry: Geometry,
+    mut packet: Handle,
+    cooperative: bool,
+) -> Result<()> {
+    let [blocks, threads, shared] =
+        [geometry.blocks, geometry.threads, geometry.shared].map(|size| size as u32);
+    let parameters = &raw mut packet;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if cooperative {
+            call!(cuLaunchCooperativeKernel(
+                function, blocks, 1, 1, threads, 1, 1, shared, stream, parameters
+            ))
+        } else {
+            let extra = null_mut();
+            call!(cuLaunchKernel(
+                function, blocks, 1, 1, threads, 1, 1, shared, stream, parameters, extra
+            ))
         }
     }
 }

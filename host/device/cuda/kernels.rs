@@ -5,16 +5,17 @@ use super::function::{Function, Module};
 use crate::device::library::{self, Stored};
 use crate::device::{Code, lock};
 use crate::{Error, Result};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};
 use warpwise_gpu::__private::{Parameter, ParameterLayout};
 
-#[derive(Default)]
+/// The kernels that are loaded on one card. Every device on that card shares them.
 pub(super) struct Kernels {
-    /// By symbol and by the address of the host's parameters. A macro can give one symbol to two
-    /// kernels of which the PTX has only one, and each must be checked.
-    checked: Cache<(&'static str, usize), Kernel>,
+    card: &'static Card,
+    /// By symbol and by the address of the host's parameters. A macro can give two kernels the same
+    /// symbol while the PTX has only one of them, so each must be checked against the PTX.
+    kernels: Cache<(&'static str, usize), Kernel>,
     /// By [`Stored::group`].
     modules: Cache<usize, Arc<Module>>,
 }
@@ -25,17 +26,26 @@ pub(super) struct Kernel {
     pub can_fail: bool,
 }
 
-impl Card {
-    pub(super) fn kernel(&'static self, code: &Code) -> Result<&'static Kernel> {
-        self.kernels.checked.get_or_load((code.symbol, code.parameters.as_ptr().addr()), || {
-            let stored = find(code, self.ptx_sm)?;
+impl Kernels {
+    pub fn on(card: &'static Card) -> &'static Self {
+        static BY_ORDINAL: Mutex<BTreeMap<i32, &Kernels>> = Mutex::new(BTreeMap::new());
+        lock(&BY_ORDINAL).entry(card.ordinal).or_insert_with(|| {
+            Box::leak(Box::new(Self { card, kernels: Cache::default(), modules: Cache::default() }))
+        })
+    }
+
+    /// The kernel for `code`, which is loaded if this is its first use.
+    pub fn get(&self, code: &Code) -> Result<&'static Kernel> {
+        self.kernels.get_or_load((code.symbol, code.parameters.as_ptr().addr()), || {
+            let stored = find(code, self.card.ptx_sm)?;
             let ptx = stored.ptx();
             let can_fail = ptx.contains("exit;");
-            let module = self.kernels.modules.get_or_load(stored.group(), || {
-                let load = |image| Module::load(self, code.symbol, image);
+            let module = self.modules.get_or_load(stored.group(), || {
+                let load = |image| Module::load(self.card, code.symbol, image);
                 // A driver older than the toolkit refuses the machine code, but compiles the PTX.
-                let ready = stored.machine_code(self.sm).and_then(|cubin| load(cubin).ok());
-                ready.map_or_else(|| load(ptx.into_bytes()), Ok).map(Arc::new)
+                let from_cubin =
+                    stored.machine_code(self.card.sm).and_then(|cubin| load(cubin).ok());
+                from_cubin.map_or_else(|| load(ptx.into_bytes()), Ok).map(Arc::new)
             })?;
             Ok(Kernel { function: Function::new(module.clone(), code.symbol)?, can_fail })
         })
@@ -62,7 +72,8 @@ fn find(code: &Code, sm: u32) -> Result<Stored> {
 /// How the parameters differ between the host and the PTX, if they do.
 fn difference(code: &Code, Stored { row, .. }: Stored) -> Option<String> {
     let compare = |(parameter, &theirs): (&Parameter, &u64)| {
-        let (ours, theirs) = (parameter.layout(parameter.numbers.get()), ParameterLayout(theirs));
+        let ours = parameter.layout(parameter.numbers.get());
+        let theirs = ParameterLayout(theirs);
         let name = parameter.name;
         (!ours.agrees_with(theirs))
             .then(|| format!("`{name}` is {ours} on the host, but {theirs} in the PTX"))
@@ -74,8 +85,8 @@ fn difference(code: &Code, Stored { row, .. }: Stored) -> Option<String> {
     })
 }
 
-/// Values that are loaded once and kept for good. Loading one does not hold up users of another,
-/// and a load that fails, as for lack of memory, is tried again at the next use.
+/// Values that are loaded once and never dropped. Loading one does not block users of another.
+/// A load that fails, for example for lack of memory, is tried again at the next use.
 struct Cache<K, V: 'static>(Mutex<HashMap<K, &'static Slot<V>>>);
 
 struct Slot<V> {
@@ -97,7 +108,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         if let Some(value) = slot.value.get() {
             return Ok(value);
         }
-        let _turn = lock(&slot.loading);
+        let _loading = lock(&slot.loading);
         match slot.value.get() {
             Some(value) => Ok(value),
             None => load().map(|value| slot.value.get_or_init(|| value)),

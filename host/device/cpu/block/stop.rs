@@ -1,36 +1,23 @@
 //! Ending a block's threads after a failure.
 //!
 //! Each suspended thread is cancelled: it is resumed and made to unwind, so that its destructors
-//! run. Those may use barriers, cells and atomics. Nobody will meet an unwinding thread, so a
-//! barrier or a spin only gives the others a turn. A thread that is still unwinding after
+//! run. Those may use barriers, cells and atomics. No barrier can complete by then, so a barrier
+//! or a spin only yields to the other threads. A thread that is still unwinding after
 //! `longest_wait` is leaked with its stack.
 
-use super::super::overflow::RUNNING;
-use super::super::{panic, stacks};
-use super::{Block, Coroutines};
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Instant;
-
-#[derive(Default)]
-pub struct Stop {
-    /// Once this is set, the only threads that run are unwinding.
-    has_begun: Cell<bool>,
-    unwinding: RefCell<BTreeSet<u32>>,
-}
-
-/// What a cancelled thread unwinds with.
-struct Cancelled;
+use super::shared::{Block, Cancelled};
+use crate::device::cpu::overflow::RUNNING;
+use crate::device::cpu::{panic, stacks};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 impl Block<'_> {
     #[inline]
     pub(super) fn must_stop(&self) -> bool {
-        self.stop.has_begun.get() || self.grid.has_failed()
+        self.is_stopping.get() || self.grid.has_failed()
     }
 
-    fn begin_stopping(&self) {
-        self.stop.has_begun.set(true);
+    pub(super) fn begin_stopping(&self) {
+        self.is_stopping.set(true);
         self.started.set(self.order.len());
     }
 
@@ -39,7 +26,7 @@ impl Block<'_> {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(work))
             && !payload.is::<Cancelled>()
         {
-            self.fail_at(panic::last_spot(), panic::message(&*payload));
+            self.fail_at(panic::last_location(), panic::message(&*payload));
         }
     }
 
@@ -47,15 +34,15 @@ impl Block<'_> {
     /// If so, the block stops.
     #[inline]
     pub(super) fn detect_unwinding(&self) -> bool {
-        // `panicking` is about the OS thread, so it tells of this coroutine only the first time.
-        if !self.stop.has_begun.get() && std::thread::panicking() {
+        // All the coroutines share the OS thread's `panicking`, so it identifies only the first.
+        if !self.is_stopping.get() && std::thread::panicking() {
             self.begin_stopping();
-            self.stop.unwinding.borrow_mut().insert(self.context.thread.get());
+            self.unwinding.borrow_mut().insert(self.context.thread.get());
         }
-        self.stop.has_begun.get()
+        self.is_stopping.get()
     }
 
-    /// What an unwinding thread does in place of waiting. It returns false for any other.
+    /// If the running thread is unwinding, yields and returns true: the caller must not wait.
     #[inline]
     pub(super) fn yield_if_unwinding(&self) -> bool {
         self.check_headroom();
@@ -64,14 +51,6 @@ impl Block<'_> {
             self.suspend();
         }
         is_unwinding
-    }
-
-    #[inline]
-    pub(super) fn unwind_if_cancelled(&self) {
-        let thread = self.context.thread.get();
-        if self.stop.has_begun.get() && self.stop.unwinding.borrow_mut().insert(thread) {
-            resume_unwind(Box::new(Cancelled));
-        }
     }
 
     /// Stops a thread whose stack is nearly full, before the scheduler's own code overflows it.
@@ -93,27 +72,5 @@ impl Block<'_> {
             stacks::KERNEL_BYTES >> 10
         );
         self.fail_at(self.grid.definition(), message);
-    }
-
-    pub(super) fn cancel_suspended(&self, coroutines: &mut Coroutines) {
-        if !self.must_stop() {
-            return;
-        }
-        let (start, panicked) = (Instant::now(), self.context.thread.get());
-        self.begin_stopping();
-        while coroutines.suspended > 0 && cfg!(panic = "unwind") {
-            (0..self.context.block_size).for_each(|thread| self.resume(thread, coroutines));
-            if start.elapsed() > self.grid.options.longest_wait {
-                break;
-            }
-        }
-        coroutines.of_thread.drain(..).for_each(std::mem::forget);
-        if !self.grid.has_failed() {
-            self.context.thread.set(panicked);
-            self.fail_at(
-                panic::last_spot(),
-                "it panicked, and a destructor then waited in vain".into(),
-            );
-        }
     }
 }

@@ -1,9 +1,8 @@
-//! `&a + &b` and its kin, as shorthand for [`ops`]. Each gives a `Result`.
+//! Arithmetic operators on arrays, as shorthand for [`ops`]. Each gives a `Result`.
 
-use super::storage::Storage;
-use super::{Array, ArrayBase};
 use crate::launch::Argument;
-use crate::{Broadcast, Number, Result, ops};
+use crate::storage::Storage;
+use crate::{Array, ArrayBase, Broadcast, Number, Result, ops};
 use warpwise_gpu::__private::Source;
 
 macro_rules! operators {

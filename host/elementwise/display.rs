@@ -1,14 +1,14 @@
 //! Printing arrays. Only the elements that are shown leave the device.
 
-use super::storage::Storage;
-use super::{ArrayBase, View};
 use crate::device::Buffer;
-use crate::{Element, Result};
+use crate::storage::Storage;
+use crate::{ArrayBase, Element, Result, View};
 use ndarray::s;
 use std::fmt;
 
-/// An array of more elements shows only this many at each end of each axis.
-const MANY: usize = 1000;
+/// The most elements of an array that is shown whole.
+const MOST_SHOWN: usize = 1000;
+/// A larger array shows this many at each end of each axis.
 const EDGE: usize = 3;
 
 type Show<T> = fn(&T, &mut fmt::Formatter) -> fmt::Result;
@@ -21,12 +21,16 @@ enum Excerpt<T> {
 }
 
 impl<T: Element> Excerpt<T> {
-    fn of(view: &View<T>, cut: bool) -> Result<Self> {
-        let is_long = |len: &usize| cut && *len > 2 * EDGE;
+    fn of(view: &View<T>, abridge: bool) -> Result<Self> {
+        let is_long = |len: &usize| abridge && *len > 2 * EDGE;
         if !view.shape().iter().any(is_long) {
-            return Ok(Self::nested(view.shape(), &view.download(Buffer::peek_at_poison)?));
+            return Ok(Self::nested(
+                view.shape(),
+                &view.download(Buffer::check_poison_without_reporting)?,
+            ));
         }
-        let (len, row) = (view.shape()[0], |i| Self::of(&view.slice(s![i])?, cut));
+        let len = view.shape()[0];
+        let row = |i| Self::of(&view.slice(s![i])?, abridge);
         let rows = match is_long(&len) {
             true => (0..EDGE)
                 .map(row)
@@ -65,9 +69,9 @@ impl<T: Element> Excerpt<T> {
 
 impl<T: Element, S: Storage> ArrayBase<T, S> {
     fn show(&self, f: &mut fmt::Formatter, show: Show<T>) -> fmt::Result {
-        // Printing cannot return an error, so it leaves each to the next call that can.
-        let healthy = self.buffer.peek_at_poison();
-        match healthy.and_then(|()| Excerpt::of(&self.view(), self.len() > MANY)) {
+        // Printing cannot return an error, so it leaves failures for a later call to report.
+        let checked = self.buffer.check_poison_without_reporting();
+        match checked.and_then(|()| Excerpt::of(&self.view(), self.len() > MOST_SHOWN)) {
             Ok(excerpt) => excerpt.write(f, 0, show),
             Err(error) => write!(f, "<{error}>"),
         }?;

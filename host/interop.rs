@@ -1,12 +1,10 @@
 //! Sharing memory and the stream with other CUDA libraries. The context is the GPU's primary one,
 //! which the CUDA runtime, cuBLAS and NCCL use too.
 
-use super::Gpu;
-use super::driver::owner;
-use crate::device::{Backend, Buffer, Device};
+use crate::device::{Buffer, Gpu};
 use crate::geometry::Layout;
 use crate::storage::{Storage, Writable};
-use crate::{ArrayBase, Element, Error, Result, View, ViewMut};
+use crate::{ArrayBase, Device, Element, Error, Result, View, ViewMut};
 use cust::memory::{DeviceBuffer, DeviceCopy};
 
 /// Sharing with other CUDA libraries. It needs the `cuda` feature, and fails on the CPU device.
@@ -29,24 +27,20 @@ use cust::memory::{DeviceBuffer, DeviceCopy};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 impl Device {
-    fn cuda(&self) -> Result<&Gpu> {
-        match &self.0.backend {
-            Backend::Gpu(gpu) => Ok(gpu),
-            Backend::Cpu(_) => Err(Error::Invalid("this needs a GPU, not the CPU device".into())),
-        }
+    fn require_gpu(&self) -> Result<&Gpu> {
+        self.as_gpu().ok_or_else(|| Error::Invalid("this needs a GPU, not the CPU device".into()))
     }
 
     /// The stream that all of this device's work is queued on. Work that you queue there runs in
     /// order with it. This also makes the context current on the calling thread.
     pub fn stream(&self) -> Result<&cust::stream::Stream> {
-        let gpu = self.cuda()?;
-        gpu.card.context.make_current().map(|()| gpu.stream.as_cust())
+        self.require_gpu()?.share_stream()
     }
 
     /// Views a `cust` buffer as a row-major array.
     ///
     /// Each call that uses borrowed memory waits for its own work, and returns any failure that
-    /// spoils that memory. To keep launches queued, lend an array with
+    /// poisons that memory. To keep launches queued, lend an array with
     /// [`device_ptr`](ArrayBase::device_ptr) instead.
     pub fn borrow<'a, T: bytemuck::Pod + Element + DeviceCopy>(
         &self,
@@ -103,14 +97,14 @@ impl Device {
         len: Option<usize>,
         shape: &[usize],
     ) -> Result<ArrayBase<T, S>> {
-        let (card, address, layout) =
-            (self.cuda()?.card, pointer as usize, Layout::new::<T>(shape)?);
+        let gpu = self.require_gpu()?;
+        let layout = Layout::new::<T>(shape)?;
         layout.check_len(len.unwrap_or(layout.len()))?;
         if layout.len() == 0 {
             return Ok(ArrayBase::new(Buffer::new(self, 0)?, layout));
         }
-        let _entered = card.context.enter()?;
-        if owner(address) != Some(card.ordinal) || !address.is_multiple_of(align_of::<T>()) {
+        let address = pointer as usize;
+        if !gpu.owns(address)? || !address.is_multiple_of(align_of::<T>()) {
             let name = std::any::type_name::<T>();
             return Err(Error::Invalid(format!("{pointer:#x} is no aligned `{name}` on {self}")));
         }
@@ -124,7 +118,7 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// The device address of the first element, for work on the device's [stream](Device::stream).
     /// Such work does not learn of poison: call [`Device::synchronize`] first to rule that out.
     pub fn device_ptr(&self) -> Result<u64> {
-        self.device().cuda().map(|_| self.address() as u64)
+        self.device().require_gpu().map(|_| self.address() as u64)
     }
 
     /// As [`device_ptr`](Self::device_ptr), for writing.

@@ -1,0 +1,120 @@
+//! Launching a broadcast whose arguments are bound.
+//!
+//! A small call on contiguous arrays of one size is one launch, with an element for each thread.
+//! Any other call is described as a [`Region`], which [`plan`] covers with one or more launches.
+
+use super::plan::{self, Kernel, Pass};
+use crate::device::{Code, Queue};
+use crate::geometry::{Operand, Region, Shape, broadcast_shapes, element_count};
+use crate::launch::Binder;
+use crate::{Error, Grid, Result};
+use warpwise_gpu::__private::{Function, Operands, Pair, Sweep, Walk};
+
+/// The shape that the operands broadcast to. Outputs do not stretch.
+pub(super) fn common_shape(binder: &Binder) -> Result<Shape> {
+    let shapes = binder.inputs.iter().flatten().map(|input| input.layout.shape.as_slice());
+    let shape = broadcast_shapes(shapes)?;
+    let Some((first, others)) = binder.outputs.split_first() else { return Ok(shape) };
+    let output = &first.layout.shape;
+    if let Some(other) = others.iter().find(|other| other.layout.shape != *output) {
+        let other = &other.layout.shape;
+        return Err(Error::Shape(format!("the outputs differ in shape: {output:?} and {other:?}")));
+    }
+    match broadcast_shapes([shape.as_slice(), output].into_iter()) {
+        Ok(both) if both == *output => Ok(both),
+        _ => Err(Error::Shape(format!(
+            "shape {shape:?} does not broadcast to the output's {output:?}"
+        ))),
+    }
+}
+
+/// Queues `F` for each element of `shape`.
+pub(super) fn run<G, F: Function<G>>(
+    binder: &Binder,
+    shape: &[usize],
+    results: F::Results,
+    passed: F::Passed,
+) -> Result<()> {
+    type SweepOf<G, F> = Sweep<
+        Pair<<F as Function<G>>::Passed, <F as Function<G>>::Implied>,
+        <F as Function<G>>::Results,
+    >;
+    if binder.shared != 0 {
+        let name = F::NAME;
+        return Err(Error::Invalid(format!(
+            "broadcast `{name}` can have no shared memory: use `#[kernel]`"
+        )));
+    }
+    // SAFETY: `Position` parameters are tracks and nothing else, and a zeroed track is valid.
+    let mut implied: F::Implied = unsafe { std::mem::zeroed() };
+    let mut coordinates = 0;
+    implied.tracks(&mut |_| coordinates += 1);
+    let mut operands = Pair(results, Pair(passed, implied));
+
+    let device = binder.device("map_into")?;
+    let code = Code::of::<G, F>();
+    let len = element_count(shape, 1)?;
+    let tuning = device.tuning();
+    let launch = |queue: &mut Queue, walk: Walk, groups, operands| {
+        let geometry = Grid::threads(walk.places as usize).resolve(queue, 0)?;
+        // SAFETY: the tracks cover each element of the bound arrays once, and borrowing keeps the
+        // outputs apart from each other and from the inputs.
+        unsafe { queue.launch(geometry, Sweep { walk, groups, operands }) }
+    };
+
+    // Small contiguous arrays of one size skip planning, which would take a tenth of the call.
+    let is_flat = |it: &Operand| it.layout.len() == len && it.layout.is_contiguous();
+    if (1..tuning.wide_from).contains(&len)
+        && coordinates == 0
+        && binder.operands().flatten().all(is_flat)
+    {
+        let mut arrays = binder.operands();
+        operands.tracks(&mut |track| {
+            if let Some(array) = arrays.next().flatten() {
+                track.start = array.address as isize;
+                track.strides[0] = array.element_bytes as isize;
+            }
+        });
+        let walk = Walk::new([len].into_iter());
+        return device.submit(&code, &binder.uses, &mut |queue| launch(queue, walk, 0, operands));
+    }
+
+    let kernel = Kernel {
+        element_bytes: element_bytes(binder, coordinates),
+        outputs: binder.outputs.len(),
+        lanes: SweepOf::<G, F>::LANES,
+        groups: SweepOf::<G, F>::GROUPS,
+    };
+    let passes = plan::plan(region(binder, shape, coordinates)?, &kernel, &tuning);
+    device.submit(&code, &binder.uses, &mut |queue| {
+        passes.iter().try_for_each(|pass: &Pass| {
+            let mut operand = 0..;
+            operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
+            let groups = u32::from(pass.lane.is_some()) + u32::from(pass.group.is_some());
+            launch(queue, pass.region.walk(), groups, operands)
+        })
+    })
+}
+
+/// The size of each operand's elements in the kernel's order, or 0 if it is not in memory.
+fn element_bytes(binder: &Binder, coordinates: usize) -> smallvec::SmallVec<[usize; 4]> {
+    let arrays = binder.operands().map(|operand| operand.map_or(0, |it| it.element_bytes));
+    arrays.chain(std::iter::repeat_n(0, coordinates)).collect()
+}
+
+/// All of `shape`, with each operand's strides in bytes.
+fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region> {
+    if coordinates != 0 && coordinates != shape.len() {
+        return Err(Error::Shape(format!(
+            "the function takes a `Position<{coordinates}>`, but shape {shape:?} has rank {}",
+            shape.len()
+        )));
+    }
+    let positions = std::iter::repeat_n(None, coordinates);
+    let mut region = Region::over(shape, binder.operands().chain(positions));
+    // Each coordinate is an operand that moves by 1 along its own axis. The last is the fastest.
+    for (axis, from_end) in region.axes.iter_mut().zip(1..=coordinates) {
+        axis.strides[region.starts.len() - from_end] = 1;
+    }
+    Ok(region)
+}

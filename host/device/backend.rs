@@ -1,0 +1,165 @@
+//! What each kind of device implements: [`Backend`], and an [`Operation`] for its launches.
+//!
+//! Back ends deal in plain addresses, and know nothing of the types that are built on them.
+
+use super::code::{Code, Geometry};
+use super::poison::{Poison, Use};
+use crate::Result;
+use crate::tuning::{Limits, Tuning};
+use std::any::Any;
+use std::fmt::Display;
+use std::panic::RefUnwindSafe;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, MutexGuard};
+use warpwise_gpu::__private::Report;
+
+/// The number of `u32` counters at [`Backend::tickets`].
+pub(crate) const TICKETS: usize = 8192;
+
+/// One kind of device. It displays as the device's name.
+///
+/// A back end may queue work and return before it has run. A kernel's failure then takes two steps
+/// to reach the caller. It is *collected* when the host next waits, which poisons the buffers that
+/// depend on it. It is *reported* when a call returns it as `Error::Kernel`, which happens once.
+pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
+    fn is_gpu(&self) -> bool;
+
+    fn limits(&self) -> Limits;
+
+    /// The constants that the device starts with.
+    fn default_tuning(&self) -> Tuning;
+
+    /// The address of a new allocation or, if memory has run out, the number of free bytes.
+    /// `bytes` is not 0.
+    fn allocate(&self, bytes: usize) -> Result<Result<usize, usize>>;
+
+    /// Makes sure that a new allocation holds zeros.
+    ///
+    /// # Safety
+    /// `allocate` gave this address for this size, and nothing has used it since.
+    unsafe fn zero_new_allocation(&self, address: usize, bytes: usize) -> Result<()>;
+
+    /// Frees an allocation once the queued work is done with it.
+    ///
+    /// # Safety
+    /// `allocate` gave this address for this size, and no later call uses it.
+    unsafe fn free(&self, address: usize, bytes: usize);
+
+    /// The bytes that are allocated, or kept for reuse.
+    fn memory_held(&self) -> Result<usize>;
+
+    /// Copies `contents` to the device. They are not read after this returns.
+    ///
+    /// # Safety
+    /// That many bytes at `address` are allocated, and no other thread is using them.
+    unsafe fn upload(&self, address: usize, contents: &[u8]) -> Result<()>;
+
+    /// Copies `bytes` bytes to the host, and waits for them.
+    ///
+    /// # Safety
+    /// That many bytes are allocated at `address`, and writable at `into`.
+    unsafe fn download(&self, address: usize, into: *mut u8, bytes: usize) -> Result<()>;
+
+    /// The address of [`TICKETS`] zeroed counters that all launches share. There is none if
+    /// launches can overlap.
+    fn tickets(&self) -> Option<usize>;
+
+    /// The address of a `u32` of host memory that kernels can write, and the lock on it. There is
+    /// none if the host can access every allocation directly.
+    fn host_flag(&self) -> Option<(usize, MutexGuard<'_, ()>)>;
+
+    /// Waits for queued work, and collects nothing.
+    fn wait(&self);
+
+    /// Waits for queued work, and collects its failures. It reports none of them.
+    fn collect_faults(&self) -> Result<()>;
+
+    /// Collects failures, and reports the oldest that has not been reported.
+    fn synchronize(&self) -> Result<()>;
+
+    /// Fails if a collected failure has poisoned this buffer: with `Error::Kernel` if that reports
+    /// the failure, and otherwise with `Error::Poisoned`.
+    fn report_poison(&self, poison: &Poison) -> Result<()>;
+
+    /// Collects failures, and does [`report_poison`](Self::report_poison). If the buffer has no
+    /// poison, it reports the oldest unreported failure of the calling thread's launches.
+    fn check_poison(&self, poison: &Poison) -> Result<()>;
+
+    /// Starts an operation and calls `launches` with it, unless one of its inputs is poisoned. No
+    /// failure is collected until `launches` has returned.
+    fn run_operation(
+        &self,
+        code: &Code,
+        uses: &dyn BufferUses,
+        launches: &mut dyn FnMut(&mut dyn Operation) -> Result<()>,
+    ) -> Result<()>;
+}
+
+/// Any number of launches of one kernel, which fail or succeed together.
+pub(super) trait Operation {
+    /// The most threads that a block of this kernel can have.
+    fn max_threads(&self) -> usize;
+
+    /// The most shared memory that a launch can ask for, in bytes.
+    fn max_shared(&self) -> usize;
+
+    /// How many such blocks run at once.
+    fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize>;
+
+    /// The block size with the best occupancy.
+    fn best_threads(&self, shared: usize) -> Result<usize>;
+
+    /// # Safety
+    /// The geometry is within the kernel's limits, and has at least one block. `packet` points to
+    /// the kernel's `Packet`, and `arguments` to the arguments in it. Those are bound to this
+    /// operation's buffers and to `geometry.shared`.
+    unsafe fn launch(
+        &mut self,
+        geometry: Geometry,
+        packet: *mut Report,
+        arguments: *const (),
+    ) -> Result<()>;
+
+    /// Launches a kernel that was compiled at run time, in place of the operation's own.
+    ///
+    /// # Safety
+    /// `function` is the driver's handle to a kernel that is loaded on this device. `packet` points
+    /// to its `Packet`, which is bound to this operation's buffers.
+    #[cfg(feature = "cuda")]
+    unsafe fn launch_compiled(
+        &mut self,
+        function: *mut std::ffi::c_void,
+        geometry: Geometry,
+        packet: *mut Report,
+    ) -> Result<()>;
+}
+
+/// What a back end sees of one buffer that an operation touches.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(super) struct BufferUse<'a> {
+    pub address: usize,
+    pub bytes: usize,
+    pub how: Use,
+    pub poison: &'a Arc<Poison>,
+    /// Whether the buffer is new, and its leftover bytes may be invalid for its element type.
+    pub may_hold_invalid_values: &'a AtomicBool,
+}
+
+/// The buffers that an operation touches. It is a trait so that a back end can read the caller's
+/// list in place.
+pub(super) trait BufferUses {
+    fn count(&self) -> usize;
+
+    fn at(&self, index: usize) -> BufferUse<'_>;
+}
+
+impl dyn BufferUses + '_ {
+    pub fn iter(&self) -> impl Iterator<Item = BufferUse<'_>> {
+        (0..self.count()).map(|index| self.at(index))
+    }
+
+    /// The buffers whose old contents matter.
+    pub fn inputs(&self) -> impl Iterator<Item = BufferUse<'_>> {
+        self.iter().filter(|buffer| buffer.how != Use::Overwrite)
+    }
+}

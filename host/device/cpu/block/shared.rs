@@ -1,0 +1,75 @@
+//! [`Block`], which the scheduler and the coroutines share.
+
+use super::state::State;
+use crate::device::cpu::diagnose::{self, Status};
+use crate::device::cpu::grid::Grid;
+use crate::device::cpu::overflow::{RUNNING, Suspended};
+use crate::device::cpu::panic::SourceLocation;
+use crate::device::cpu::race::Races;
+use crate::device::cpu::spin::SpinDetector;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::panic::{Location, resume_unwind};
+use warpwise_gpu::__private::runtime::Context;
+
+/// The block that an OS thread is running. It is reused for each block that the thread claims.
+pub struct Block<'a> {
+    pub(super) grid: &'a Grid<'a>,
+    pub(super) context: Context,
+    /// The threads in the order that they start.
+    pub(super) order: Vec<Cell<u32>>,
+    /// How many of them have started.
+    pub(super) started: Cell<usize>,
+    /// Once this is set, the only threads that run are unwinding.
+    pub(super) is_stopping: Cell<bool>,
+    /// The threads that have begun to unwind.
+    pub(super) unwinding: RefCell<BTreeSet<u32>>,
+    pub(super) state: RefCell<State>,
+    pub(super) races: RefCell<Races>,
+}
+
+/// The payload that a cancelled thread unwinds with.
+pub(super) struct Cancelled;
+
+impl Block<'_> {
+    /// Stops the running thread until the scheduler picks it again.
+    #[inline(always)]
+    pub(super) fn suspend(&self) {
+        let running = RUNNING.get().expect("kernels run in coroutines");
+        // SAFETY: the yielder is the running coroutine's, and lives on its stack.
+        unsafe { &*running.yielder }.suspend(Suspended::Waiting);
+        RUNNING.set(Some(running));
+        self.unwind_if_cancelled();
+        // The status that a deadlock report must show if this thread never waits again.
+        self.state.borrow_mut().status[self.context.thread.get() as usize] = Status::Returned;
+    }
+
+    #[inline]
+    fn unwind_if_cancelled(&self) {
+        let thread = self.context.thread.get();
+        if self.is_stopping.get() && self.unwinding.borrow_mut().insert(thread) {
+            resume_unwind(Box::new(Cancelled));
+        }
+    }
+
+    /// The block has made progress, so any spin starts afresh.
+    pub(super) fn note_progress(&self) {
+        self.state.borrow_mut().spins = SpinDetector::default();
+        self.context.reports_polls.set(false);
+    }
+
+    /// Fails the launch, in the name of the running thread.
+    pub(super) fn fail(&self, site: &Location, message: String) {
+        self.fail_at(SourceLocation::of(site), message);
+    }
+
+    pub(super) fn fail_at(&self, location: SourceLocation, message: String) {
+        self.grid.fail(location, self.context.block.get(), self.context.thread.get(), message);
+    }
+
+    pub(super) fn report_deadlock(&self) {
+        let (thread, site, message) = diagnose::deadlock(&self.state.borrow().status);
+        self.context.thread.set(thread);
+        self.fail(site, message);
+    }
+}

@@ -1,0 +1,57 @@
+//! The options of the CPU device.
+
+use std::time::Duration;
+
+/// How the CPU device runs and checks kernels.
+///
+/// ```
+/// use std::time::Duration;
+/// use warpwise::{CpuOptions, Error, gpu::prelude::*, prelude::*};
+///
+/// #[kernel]
+/// pub fn racy(thread: Thread, cell: &[SharedCell<usize>; 1]) {
+///     cell[0].set(thread.index());
+/// }
+///
+/// let options = CpuOptions::default().seed(7).longest_wait(Duration::from_secs(1));
+/// let run = |options| racy.launch_on(&Device::cpu_with(options), Grid::blocks(1, 2), ());
+/// assert!(matches!(run(options.check_races(true)), Err(Error::Kernel(_))));
+/// assert!(run(options.check_races(false)).is_ok());
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct CpuOptions {
+    pub(super) seed: Option<u64>,
+    pub(super) check_races: bool,
+    pub(super) longest_wait: Duration,
+}
+
+impl Default for CpuOptions {
+    fn default() -> Self {
+        Self {
+            seed: None,
+            check_races: cfg!(debug_assertions),
+            longest_wait: Duration::from_secs(10),
+        }
+    }
+}
+
+impl CpuOptions {
+    /// Runs threads and blocks in an order that this seed picks, on one core, so that a bug which
+    /// depends on the order can be replayed. The blocks of a cooperative launch still overlap.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Whether races on shared memory and reads of unwritten shared memory are errors. By default
+    /// they are in debug builds.
+    pub fn check_races(self, check_races: bool) -> Self {
+        Self { check_races, ..self }
+    }
+
+    /// How long a block may spin on atomics that do not change before that is an error. The default
+    /// is 10 seconds.
+    pub fn longest_wait(self, longest_wait: Duration) -> Self {
+        Self { longest_wait, ..self }
+    }
+}

@@ -1,0 +1,81 @@
+//! The launches that share one entry of the journal, and one fault record.
+
+use super::driver::Handle;
+use super::function::{self, Function};
+use super::journal::Journal;
+use crate::Result;
+use crate::device::backend::{BufferUses, Operation};
+use crate::device::{Code, Geometry};
+use warpwise_gpu::__private::Report;
+
+/// It exists only while the GPU's context is current.
+pub(super) struct GpuOperation<'a> {
+    pub code: &'a Code,
+    pub function: &'a Function,
+    pub stream: Handle,
+    pub report: Report,
+    pub journal: &'a mut Journal,
+    /// The first launch moves these to the journal, so a refused operation leaves no entry.
+    pub unrecorded_uses: Option<&'a dyn BufferUses>,
+}
+
+impl GpuOperation<'_> {
+    /// # Safety
+    /// `packet` points to the `Packet` of the kernel `function`, bound to this operation's buffers.
+    unsafe fn launch_and_record(
+        &mut self,
+        function: Handle,
+        geometry: Geometry,
+        packet: *mut Report,
+        cooperative: bool,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. Buffers are freed in stream order, so after the launch.
+        unsafe {
+            packet.write(self.report);
+            function::launch(function, self.stream, geometry, packet.cast(), cooperative)?;
+        }
+        if let Some(uses) = self.unrecorded_uses.take() {
+            self.journal.add(self.code.name, uses);
+        }
+        Ok(())
+    }
+}
+
+impl Operation for GpuOperation<'_> {
+    fn max_threads(&self) -> usize {
+        self.function.max_threads
+    }
+
+    fn max_shared(&self) -> usize {
+        self.function.max_shared
+    }
+
+    fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize> {
+        self.function.resident_blocks(threads, shared)
+    }
+
+    fn best_threads(&self, shared: usize) -> Result<usize> {
+        self.function.best_threads(shared)
+    }
+
+    unsafe fn launch(
+        &mut self,
+        geometry: Geometry,
+        packet: *mut Report,
+        _arguments: *const (),
+    ) -> Result<()> {
+        let function = self.function.handle();
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_and_record(function, geometry, packet, self.code.cooperative) }
+    }
+
+    unsafe fn launch_compiled(
+        &mut self,
+        function: Handle,
+        geometry: Geometry,
+        packet: *mut Report,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_and_record(function, geometry, packet, false) }
+    }
+}

@@ -1,0 +1,7 @@
+//! The methods of arrays that run a built-in broadcast, or may need one to make a contiguous copy.
+
+mod copy;
+mod create;
+mod display;
+mod download;
+mod operators;
