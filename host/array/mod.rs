@@ -1,4 +1,5 @@
-//! Arrays on a device, and views of them. This is the container alone: nothing here launches a kernel.
+//! Arrays on a device, and views of them. This is the container alone: nothing here launches a
+//! kernel.
 
 mod base;
 mod create;

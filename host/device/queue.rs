@@ -90,7 +90,8 @@ impl Queue<'_> {
     }
 
     /// # Safety
-    /// `A` is the kernel's argument type, bound to the operation's buffers and to `geometry.shared`.
+    /// `A` is the kernel's argument type, bound to the operation's buffers and to
+    /// `geometry.shared`.
     pub unsafe fn launch<A>(&mut self, geometry: Geometry, arguments: A) -> Result<()> {
         let mut packet = Packet { report: Report::default(), arguments };
         let whole = &raw mut packet;

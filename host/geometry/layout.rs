@@ -14,8 +14,8 @@ pub(crate) struct Layout {
     pub offset: usize,
 }
 
-/// Not derived, for speed: every call clones the layout of each argument, and `SmallVec`'s own clone
-/// goes element by element.
+/// Not derived, for speed: every call clones the layout of each argument, and `SmallVec`'s own
+/// clone goes element by element.
 impl Clone for Layout {
     fn clone(&self) -> Self {
         let (shape, strides) =
@@ -168,8 +168,9 @@ impl Layout {
         if self.is_contiguous() {
             return Ok(result);
         }
-        // From the fastest axis on, old axes merge into a run of evenly spaced elements, and each new
-        // axis is split off the run. What remains of it is `run_len` elements, `run_stride` apart.
+        // From the fastest axis on, old axes merge into a run of evenly spaced elements, and each
+        // new axis is split off the run. What remains of it is `run_len` elements, `run_stride`
+        // apart.
         let mut old_axes = self.moving_axes();
         let (mut run_len, mut run_stride) = (1, 0);
         for (stride, &len) in result.strides.iter_mut().zip(shape).rev() {

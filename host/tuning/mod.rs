@@ -13,8 +13,8 @@ pub use scatter::ScatterTuning;
 pub struct Tuning {
     /// Broadcasts of fewer elements give each thread one, which keeps more of the GPU busy.
     pub wide_from: usize,
-    /// For transposed inputs: a patch's size in threads, then a tile's size in patches. Each is given
-    /// along the output's rows, then across them.
+    /// For transposed inputs: a patch's size in threads, then a tile's size in patches. Each is
+    /// given along the output's rows, then across them.
     pub tile: [usize; 4],
     /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,

@@ -1,4 +1,4 @@
-//! The journal: which call reports a failure, and which arrays it spoils.
+//! The journal: which call reports a failure, and which arrays it poisons.
 
 use crate::on_an_h100;
 use crate::stand_in::{GARBAGE, driver};
@@ -11,15 +11,17 @@ use warpwise::prelude::*;
 use warpwise::{Error, Result, ops};
 
 /// The output of a launch that is queued, and will fail.
-fn spoilt(device: &Device) -> Result<Array<f32>> {
+fn failed_output(device: &Device) -> Result<Array<f32>> {
     look_up.map((&device.zeros([4])?, &device.zeros([4])?))
 }
 
 #[test]
-fn a_failure_spoils_what_depends_on_it_and_is_reported_once() {
+fn a_failure_poisons_what_depends_on_it_and_is_reported_once() {
     on_an_h100(|device| {
-        let (good, mut bad) = (device.zeros([4])?, spoilt(device)?);
-        let (derived, unrelated) = (double.map(&bad)?, double.map(&good)?);
+        let good = device.zeros([4])?;
+        let mut bad = failed_output(device)?;
+        let derived = double.map(&bad)?;
+        let unrelated = double.map(&good)?;
         let Err(Error::Kernel(fault)) = derived.to_vec() else { panic!() };
         assert_eq!((fault.kernel(), fault.line(), fault.message()), ("look_up", 7, "oops"));
         assert!(matches!(derived.to_vec(), Err(Error::Poisoned(_))));
@@ -32,9 +34,9 @@ fn a_failure_spoils_what_depends_on_it_and_is_reported_once() {
 }
 
 #[test]
-fn an_overwrite_that_is_queued_behind_a_failure_heals() {
+fn an_overwrite_that_is_queued_behind_a_failure_clears_the_poison() {
     on_an_h100(|device| {
-        let mut bad = spoilt(device)?;
+        let mut bad = failed_output(device)?;
         bad.fill(0.0)?;
         assert_error(device.synchronize(), &["`look_up`"]);
         bad.to_vec().map(drop)
@@ -44,7 +46,8 @@ fn an_overwrite_that_is_queued_behind_a_failure_heals() {
 #[test]
 fn failures_outlast_a_full_journal() {
     on_an_h100(|device| {
-        let (good, _bad) = (device.zeros([4])?, spoilt(device)?);
+        let good = device.zeros([4])?;
+        let _bad = failed_output(device)?;
         (0..3000).try_for_each(|_| double.map(&good).map(drop))?;
         assert_eq!(
             driver().count("cuStreamSynchronize"),
@@ -54,7 +57,7 @@ fn failures_outlast_a_full_journal() {
         assert!(matches!(good.to_vec(), Err(Error::Kernel(_))));
         good.to_vec()?;
 
-        let chain = (0..3000).try_fold(spoilt(device)?, |x, _| double.map(&x));
+        let chain = (0..3000).try_fold(failed_output(device)?, |x, _| double.map(&x));
         assert!(matches!(chain, Err(Error::Kernel(_))));
         device.synchronize()
     });
@@ -63,7 +66,8 @@ fn failures_outlast_a_full_journal() {
 #[test]
 fn a_failure_is_left_for_the_thread_that_launched_it() {
     on_an_h100(|device| {
-        let (good, _bad) = (device.zeros::<f32>([4])?, spoilt(device)?);
+        let good = device.zeros::<f32>([4])?;
+        let _bad = failed_output(device)?;
         std::thread::scope(|scope| scope.spawn(|| good.to_vec()).join().unwrap())?;
         assert_error(good.to_vec(), &["`look_up`"]);
         Ok(())
@@ -73,7 +77,8 @@ fn a_failure_is_left_for_the_thread_that_launched_it() {
 #[test]
 fn printing_reports_no_failure() {
     on_an_h100(|device| {
-        let (good, bad) = (device.array(&[1, 2, 3, 4], [2, 2])?, spoilt(device)?);
+        let good = device.array(&[1, 2, 3, 4], [2, 2])?;
+        let bad = failed_output(device)?;
         assert_eq!(good.to_string(), "[[1, 2],\n [3, 4]], shape=[2, 2]");
         assert!(!format!("{:?}", good.t()).contains("look_up"));
         assert!(bad.slice(s![..;2])?.to_string().contains("look_up"));
@@ -83,10 +88,11 @@ fn printing_reports_no_failure() {
 }
 
 #[test]
-fn a_refused_launch_spoils_nothing_and_loses_no_failure() {
+fn a_refused_launch_poisons_nothing_and_loses_no_failure() {
     on_an_h100(|device| {
-        let (mut x, indices, _bad) =
-            (device.zeros([4])?, device.zeros::<u32>([4])?, spoilt(device)?);
+        let mut x = device.zeros([4])?;
+        let indices = device.zeros::<u32>([4])?;
+        let _bad = failed_output(device)?;
         driver().errors.insert("cuLaunchKernel", 987);
         assert_error(double.update(&mut x, ()), &["cuLaunchKernel", "987"]);
         driver().errors.insert("cuLaunchKernel", 987);
@@ -111,10 +117,13 @@ fn a_call_on_borrowed_memory_leaves_nothing_queued() {
 
         let mut view = device.borrow_mut(&mut buffer, [4])?;
         assert!(matches!(look_up.map_into(&mut view, (&indices, &table)), Err(Error::Kernel(_))));
-        assert!(matches!(double.map_into(&mut view, &spoilt(device)?), Err(Error::Kernel(_))));
+        assert!(matches!(
+            double.map_into(&mut view, &failed_output(device)?),
+            Err(Error::Kernel(_))
+        ));
 
         // A failure elsewhere is not this call's to report.
-        let _bad = spoilt(device)?;
+        let _bad = failed_output(device)?;
         view.fill(0.0)?;
         assert!(!driver().has_queued_launch());
         assert!(device.synchronize().is_err());
@@ -133,8 +142,8 @@ fn a_failed_launch_leaves_only_valid_booleans() {
             }
         };
         let (indices, table) = (device.zeros([4])?, device.zeros([4])?);
-        let (failed, infallible) =
-            (is_positive_at.map((&indices, &table))?, ops::gt.map((&table, 0.0))?);
+        let failed = is_positive_at.map((&indices, &table))?;
+        let infallible = ops::gt.map((&table, 0.0))?;
         assert_eq!(bytes(&failed), [0; 4]);
         // A kernel that cannot fail writes every element, so it does not pay for the zeros.
         assert_eq!(bytes(&infallible), [GARBAGE; 4]);

@@ -79,9 +79,10 @@ fn a_load_that_fails_is_tried_again() {
 }
 
 #[test]
-fn built_ins_fit_a_small_card_and_spare_its_doubles() {
+fn built_ins_fit_a_small_card_and_widen_without_its_f64_units() {
     with_cards(&[Card { memory: 1 << 30, ..Card::RTX_2070 }], || {
-        let (device, len) = (Device::gpu(0)?, 1 << 22);
+        let device = Device::gpu(0)?;
+        let len = 1 << 22;
         let (values, indices) = (device.zeros::<f32>([len])?, device.zeros::<u32>([len])?);
         for cells in [256, 15_000, 30_000, 1 << 20] {
             values.scatter(&indices, cells, Op::Add)?;

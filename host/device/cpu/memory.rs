@@ -20,8 +20,9 @@ impl Memory {
     /// not 0.
     pub fn allocate(&self, bytes: usize) -> Result<usize, usize> {
         // The system may overcommit memory, and kill the process when it is touched.
-        if let Some(free) =
-            (bytes >= 1 << 30).then(free_bytes).flatten().filter(|free| bytes > *free)
+        if bytes >= 1 << 30
+            && let Some(free) = free_bytes()
+            && bytes > free
         {
             return Err(free);
         }
@@ -44,8 +45,8 @@ impl Memory {
     }
 }
 
-/// The page faults of a large array cost several times less with huge pages.
-/// NumPy asks for them too.
+/// The page faults of a large array cost several times less with huge pages. NumPy asks for them
+/// too.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     #[cfg(target_os = "linux")]

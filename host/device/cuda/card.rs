@@ -29,7 +29,8 @@ pub(super) struct Card {
     pub name: String,
     pub ordinal: i32,
     pub sm: u32,
-    /// The architecture of the PTX that it loads. With an old driver this is older than `sm`.
+    /// The architecture of the PTX that it loads. It is at most `sm`, and an old driver can limit
+    /// it further.
     pub ptx_sm: u32,
     /// All of its memory, in bytes.
     pub memory: usize,

@@ -133,6 +133,8 @@ impl Function {
     }
 }
 
+/// Queues a kernel on `stream`.
+///
 /// # Safety
 /// `function` is a loaded kernel, and `packet` points to its parameter. The addresses in that are
 /// valid until the launch ends.

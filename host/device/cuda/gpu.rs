@@ -1,8 +1,8 @@
 //! One opening of a GPU, as a [`Backend`].
 //!
 //! Launches return before they run. A thread that fails fills in its operation's record in device
-//! memory, and sets the alarm, a word of host memory. After each wait the host reads the alarm. Only
-//! if it is set does the host download the records, and replay the journal against them.
+//! memory, and sets the alarm, a word of host memory. After each wait the host reads the alarm.
+//! Only if it is set does the host download the records, and replay the journal against them.
 
 use super::card::Card;
 use super::compiled::Compiler;

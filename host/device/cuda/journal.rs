@@ -85,7 +85,8 @@ impl Journal {
         Err(Error::Poisoned(cause))
     }
 
-    /// Fails if the buffer is poisoned, or else with an unreported failure of this thread's launches.
+    /// Fails if the buffer is poisoned, or else with an unreported failure of this thread's
+    /// launches.
     pub fn check_poison(&mut self, poison: &Poison) -> Result<()> {
         self.report_poison(poison)?;
         self.report(|launcher, _| launcher == this_thread())

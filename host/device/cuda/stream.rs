@@ -73,8 +73,8 @@ impl Stream {
         unsafe { call!(cuMemsetD8Async(address, 0, bytes, self.handle())) }
     }
 
-    /// The driver may read host memory at any time until the copy ends. So a small upload is staged:
-    /// it reads a copy, which is kept until the next wait. A large upload waits.
+    /// The driver may read host memory at any time until the copy ends. So a small upload is
+    /// staged: it reads a copy, which is kept until the next wait. A large upload waits.
     pub fn upload(&self, address: usize, contents: &[u8]) -> Result<()> {
         if contents.is_empty() {
             return Ok(());

@@ -118,7 +118,8 @@ calls! { it;
         queue(it, stream, Work::Copy { to, from, bytes })?
     }
     cuPointerGetAttributes(_: u32, _: usize, values: *const [*mut i32; 2], address: usize) {
-        let ([kind, device], below) = (*values, it.allocations.range(..=address).next_back());
+        let [kind, device] = *values;
+        let below = it.allocations.range(..=address).next_back();
         if let Some((_, found)) = below.filter(|(start, found)| address - *start < found.bytes) {
             (*kind, *device) = (2, found.card as i32);
         }
@@ -149,7 +150,8 @@ calls! { it;
         function: usize, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32,
         shared: u32, stream: usize, parameters: *const *const Report, _: usize
     ) {
-        let (symbol, shared) = (it.functions[function - 1].1.clone(), shared as usize);
+        let symbol = it.functions[function - 1].1.clone();
+        let shared = shared as usize;
         if shared + it.static_shared(function - 1) > (it.cards[card(it)?].shared_kib << 10) as usize {
             Err(INVALID_VALUE)?;
         }

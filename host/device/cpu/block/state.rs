@@ -27,7 +27,8 @@ pub struct Barrier {
     pub arrived: u32,
     /// A word from each lane. For a block, the first is its count of votes.
     pub words: [u32; 32],
-    /// The words when the barrier last completed. It cannot complete again until all have read them.
+    /// The words when the barrier last completed. It cannot complete again until all have read
+    /// them.
     pub result: [u32; 32],
 }
 
