@@ -1,5 +1,6 @@
 //! What a back end is told about a launch: the kernel, and the size of its grid.
 
+use super::library::BuiltIn;
 use warpwise_gpu::__private::{Entry, Packet, Parameter};
 
 /// A type-erased kernel.
@@ -8,6 +9,8 @@ use warpwise_gpu::__private::{Entry, Packet, Parameter};
 pub(crate) struct Code {
     pub name: &'static str,
     pub symbol: &'static str,
+    /// Its PTX, if it is one of the library's own.
+    pub built_in: &'static BuiltIn,
     /// The file, line and column of its attribute.
     pub definition: (&'static str, u32, u32),
     pub parameters: &'static [Parameter],
@@ -30,7 +33,8 @@ impl Code {
         }
         Self {
             name: K::NAME,
-            symbol: K::symbol(),
+            symbol: K::SYMBOL,
+            built_in: const { &BuiltIn::named(K::SYMBOL) },
             definition: K::DEFINITION,
             parameters: K::PARAMETERS,
             packet_bytes: size_of::<Packet<K::Arguments>>(),

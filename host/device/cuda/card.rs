@@ -103,7 +103,7 @@ impl Card {
             return Err(unusable("has no memory pools, which need CUDA 11.2 and a whole GPU"));
         }
         let cuda = (version as u32 / 1000, version as u32 % 1000 / 10);
-        let built_in = library::built_in(sm, cuda)
+        let built_in = library::target_for(sm, cuda)
             .ok_or_else(|| unusable("can load none of this program's PTX"))?;
         let block_shared = query(attribute::BLOCK_SHARED_BYTES)?;
         let limits = Limits {

@@ -54,6 +54,10 @@ impl Kernels {
 
 /// The PTX that has the kernel's name and the host's parameters.
 fn find(code: &Code, sm: u32) -> Result<Stored> {
+    // A built-in's parameters depend on no `cfg`, and it may share the entry of another type.
+    if let Some(stored) = code.built_in.for_sm(sm) {
+        return Ok(stored);
+    }
     let mut reason = "this program has no PTX for it: build its crate with \
                       `warpwise_build::Builder` in build.rs, with the features that the host's \
                       dependency has, and name it in `warpwise::include_kernels!`"

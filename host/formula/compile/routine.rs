@@ -22,7 +22,7 @@ pub struct Routine {
 pub fn routine(op: Op, double: bool, sm: u32) -> Result<Arc<Routine>> {
     static LOADED: Mutex<BTreeMap<(Op, bool, u32), Arc<Routine>>> = Mutex::new(BTreeMap::new());
     let load = || {
-        let stored = library::find(op.symbol(double), sm).next();
+        let stored = library::BuiltIn::named(op.symbol(double)).for_sm(sm);
         let [dependencies, body] =
             stored.expect("a GPU opens only if it has the built-ins").parts();
         let mut items = dependencies.split_inclusive("\n\n").map(String::from);
