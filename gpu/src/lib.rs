@@ -107,6 +107,7 @@ pub mod __private {
     pub use crate::element::checked;
     pub use crate::fault::*;
     pub use crate::launch::*;
+    pub use crate::math::table::{formula_functions, ops_functions};
     pub use crate::number::{Class, Primitive};
     pub use crate::parameter::*;
     pub use crate::walk::*;

@@ -1,4 +1,4 @@
-//! The plans that a formula keeps, by the results that were asked for.
+//! A formula's least-recently-used cache of plans, keyed by the list of results.
 
 use super::graph::Id;
 use super::plan::Plan;
@@ -12,7 +12,6 @@ const MOST_TASKS: usize = 1 << 20;
 /// A plan counts as at least this many tasks, for its allocations and its compiled code.
 const LEAST_TASKS: usize = 1 << 10;
 
-/// When it is full, the plan that has gone unused for longest is dropped.
 #[derive(Default)]
 pub struct Cache {
     entries: HashMap<Box<[Id]>, Entry>,
@@ -32,7 +31,7 @@ fn weight(plan: &Plan) -> usize {
 }
 
 impl Cache {
-    /// The plan for `results`, from `new` if it is not kept, and the plans that made room for it.
+    /// The plan for `results`, from `new` if it is not kept, and the plans evicted to fit it.
     /// Drop those with no lock held, because unloading compiled code waits for the GPU.
     pub fn get(
         &mut self,
@@ -62,7 +61,7 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formula::{parse::parse, schedule::schedule};
+    use crate::formula::{schedule::schedule, text::parse};
 
     /// How many plans are made for these results of a chain in which node `n` takes `n` tasks.
     fn plans_made(results: impl IntoIterator<Item = Id>) -> usize {
@@ -85,7 +84,7 @@ mod tests {
 
     #[test]
     fn the_plan_that_is_unused_for_longest_goes_first() {
-        let with_a_favourite = (20_000..20_100).flat_map(|result| [result, 1]);
-        assert_eq!(plans_made(with_a_favourite.chain([20_099, 20_000])), 102);
+        let with_a_hot_plan = (20_000..20_100).flat_map(|result| [result, 1]);
+        assert_eq!(plans_made(with_a_hot_plan.chain([20_099, 20_000])), 102);
     }
 }

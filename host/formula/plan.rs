@@ -1,15 +1,16 @@
-//! What is kept between evaluations of one set of results.
+//! What is kept between evaluations of one list of results: its schedule, tape and compiled code.
 
-use super::batch::Batch;
+use super::bind::Batch;
+use super::compilation::Compilation;
 use super::schedule::Schedule;
 use super::tape::Tape;
-use super::{Compilation, lock};
+use crate::device::lock;
 use crate::{Device, Result};
 use std::sync::{Arc, Mutex};
 
 pub struct Plan {
     pub schedule: Arc<Schedule>,
-    /// For the device that ran it last.
+    /// The tape on the device that was used last.
     tape: Mutex<Option<Arc<Tape>>>,
     #[cfg(feature = "cuda")]
     compiled: super::compile::Variants,
@@ -33,7 +34,7 @@ impl Plan {
         }
     }
 
-    /// Queues the batch, and tells whether it went to compiled code.
+    /// Queues the batch, and returns whether it runs as compiled code.
     #[cfg_attr(not(feature = "cuda"), allow(unused_variables))]
     pub fn run(&self, batch: &Batch, compilation: Compilation) -> Result<bool> {
         let interpret = |batch: &Batch| self.tape(&batch.device)?.run(batch);

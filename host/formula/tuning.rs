@@ -1,21 +1,21 @@
-//! The constants of formulas.
+//! The tuning constants of formulas.
 
 use crate::tuning::Limits;
-use warpwise_gpu::kernels::formula::Build;
+use warpwise_gpu::kernels::formula::TapeConfig;
 
 /// The shared memory of one slot of the tape on a GPU.
-const GPU_SLOT_BYTES: usize = Build::GPU.run_bytes * Build::GPU.threads;
+const GPU_SLOT_BYTES: usize = TapeConfig::GPU.tile_bytes * TapeConfig::GPU.threads;
 
 /// The tape's slots on a GPU: as many as leave room for four blocks on a multiprocessor, up to 24.
-/// With fewer blocks, too few warps hide one another's waits. Checked mode fits fewer, as each
-/// block has its own checks. An operation needs 3 slots.
+/// With fewer blocks there are too few warps to hide latency. Checked mode fits fewer slots, because
+/// its checks take shared memory in each block. The minimum is the 3 that one operation needs.
 pub fn gpu_slots(limits: Limits) -> usize {
     (limits.shared / 4 / GPU_SLOT_BYTES).clamp(3, 24)
 }
 
 /// The tape's slots on the CPU: 192 KiB, within the CPU device's shared memory.
 pub const CPU_SLOTS: usize = 96;
-/// The blocks for each core on the CPU, so that a slow core holds up little.
+/// The blocks for each core on the CPU, so that the load balances when one core is slow.
 pub const CPU_BLOCKS: usize = 16;
 
 /// The most memory for spilled values on a GPU. More elements than fit go in several launches.
@@ -26,17 +26,18 @@ pub const CPU_SCRATCH: usize = 64 << 20;
 /// Times are for 1,000 irregular terms over 10⁶ elements on an H100.
 #[cfg(feature = "cuda")]
 pub mod compiled {
-    /// The operations in a piece. 700 runs in 0.78 ms, and 1,400 in 0.76 ms but compiles slower.
+    /// The operations in one kernel. With 700 the formula runs in 0.78 ms. With 1,400 it runs in
+    /// 0.76 ms, but takes longer to compile.
     pub const PIECE: usize = 700;
     /// The values that a piece keeps in registers, four registers each in `f32`.
     pub const SLOTS: usize = 24;
-    /// The threads of a block. With 128, `2*x + y` is level with its `#[broadcast]`.
+    /// The threads of a block. With 128, `2*x + y` is as fast as its `#[broadcast]`.
     pub const THREADS: usize = 128;
     /// The threads that must fit a multiprocessor in `f32`: 128 registers each, so `SLOTS` fit.
     pub const RESIDENT: usize = 512;
-    /// The most instructions that are copied to each use of an operation, and not called.
+    /// An operation of at most this many instructions is inlined. A longer one is called.
     pub const LONGEST_IN_LINE: usize = 40;
-    /// The most threads that compile. 8 take 0.55 s, where one at a time takes 2.5 s.
+    /// The most threads that compile. Eight take 0.55 s, and one takes 2.5 s.
     pub const WORKERS: usize = 8;
     /// The most elements on which the tape and the compiled code are timed against each other.
     pub const TRIAL: u32 = 1 << 22;

@@ -1,8 +1,9 @@
 //! The built-in functions and casts, against the host's and against true values.
 
 use crate::support::*;
+use warpwise::gpu::__private::ops_functions;
 use warpwise::prelude::*;
-use warpwise::{Result, Scalar, bf16, f16, ops};
+use warpwise::{Float, Result, Scalar, bf16, f16, ops};
 
 /// Equal as printed, so that NaN and the signs of zeros count.
 #[track_caller]
@@ -31,17 +32,22 @@ fn maths_is_within_a_few_units_in_the_last_place() {
             }
         };
         macro_rules! check {
-            ($($name:ident($($more:expr),*))*) => {$(
-                let reference = |x| f64::$name(x $(, $more)*);
-                close(stringify!($name), ops::$name.map((&x, $($more),*))?.cast()?.to_vec()?, &reference, true);
-                close(stringify!($name), ops::$name.map((&wide, $($more),*))?.to_vec()?, &reference, false);
+            ($($name:ident($first:ident $(, $more:ident)*);)*) => {$(
+                for further in [[-2.0_f32, 0.25], [2.0, 0.25], [3.0, 0.25]] {
+                    let name = stringify!($name);
+                    let [$($more,)* ..] = further;
+                    let single = ops::$name.map((&x, $($more),*))?.cast()?.to_vec()?;
+                    let [$($more,)* ..] = further.map(f64::from);
+                    let double = ops::$name.map((&wide, $($more),*))?.to_vec()?;
+                    // The reference is `std`'s function, or `Float`'s where `std` has no stable one.
+                    #[allow(unstable_name_collisions)]
+                    let reference = move |x| f64::$name(x $(, $more)*);
+                    close(name, single, &reference, true);
+                    close(name, double, &reference, false);
+                }
             )*};
         }
-        check! {
-            sin() cos() tan() asin() acos() atan() atan2(-2.0) sinh() cosh() tanh() asinh() acosh() atanh()
-            exp() exp2() exp_m1() ln() ln_1p() log2() log10() sqrt() cbrt() powf(3.0) hypot(2.0)
-            floor() ceil() trunc() round() round_ties_even() mul_add(3.0, 0.25)
-        }
+        ops_functions!(check);
         Ok(())
     });
 }

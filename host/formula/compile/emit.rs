@@ -1,25 +1,29 @@
-//! The PTX of one piece of a formula. Each thread takes [`LANES`] adjacent elements.
+//! The PTX of one piece of a formula.
+//!
+//! Each thread takes [`LANES`] adjacent elements, so a slot is that many registers. The steps become
+//! straight-line code. Additions, subtractions and multiplications are written directly, and every
+//! other operation is its [`Routine`], inlined or called.
 
 use super::routine::{Routine, routine};
 use crate::Result;
-use crate::formula::step::{Operands, Slot, Source, Step};
+use crate::formula::schedule::{Operands, Slot, Source, Step};
 use crate::formula::tuning::compiled::{RESIDENT, THREADS};
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::mem::offset_of;
 use std::sync::Arc;
-use warpwise_gpu::__private::Packet;
-use warpwise_gpu::kernels::formula::{Axis, Frame, LANES, Op, port};
+use warpwise_gpu::__private::{Packet, TableAxis};
+use warpwise_gpu::kernels::formula::{Frame, LANES, Op, binding};
 
 pub const ENTRY: &str = "warpwise_formula";
 
-/// All that the code depends on, but for the formula.
+/// Everything that the code depends on, apart from the formula.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Target {
     pub sm: u32,
     pub double: bool,
     pub rank: usize,
-    /// The kind of each port.
+    /// The kind of each binding.
     pub kinds: Vec<u8>,
 }
 
@@ -39,11 +43,11 @@ struct Emitter<'a> {
 }
 
 pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> Result<String> {
-    let (bytes, routines, code) =
-        (if target.double { 8 } else { 4 }, BTreeMap::new(), String::new());
-    let mut emitter = Emitter { target, bytes, bits: 8 * bytes, routines, code };
+    let bytes = if target.double { 8 } else { 4 };
+    let mut emitter =
+        Emitter { target, bytes, bits: 8 * bytes, routines: BTreeMap::new(), code: String::new() };
     emitter.prologue(slots);
-    if target.kinds.contains(&(port::STRIDED as u8)) {
+    if target.kinds.contains(&(binding::STRIDED as u8)) {
         emitter.coordinates();
     }
     steps.iter().try_for_each(|step| emitter.step(step))?;
@@ -56,7 +60,8 @@ pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> Result<String> {
             module += &emitter.function(*op, routine);
         }
     }
-    let (packet, blocks) = (size_of::<Packet<Frame>>(), (RESIDENT / THREADS * 4 / bytes).max(1));
+    let packet = size_of::<Packet<Frame>>();
+    let blocks = (RESIDENT / THREADS * 4 / bytes).max(1);
     put!(module, ".visible .entry {ENTRY}(.param .align 8 .b8 packet[{packet}])");
     put!(module, ".maxntid {THREADS} .minnctapersm {blocks}\n{{\n{}ret;\n}}", emitter.code);
     Ok(module)
@@ -68,17 +73,21 @@ fn list(name: &str, first: usize, count: usize) -> String {
 }
 
 impl Emitter<'_> {
-    /// Sets `%dense` and `%row` to this thread's offset in a port and its address in the scratch,
-    /// `%whole` if it can use vectors in dense ports, and `%single0..` for its lanes if not.
+    /// Declares the registers, and sets these:
+    ///
+    /// - `%dense`: this thread's offset in a dense binding, in bytes.
+    /// - `%row`: its address in row 0 of the scratch buffer.
+    /// - `%whole`: whether it can use vector accesses in dense bindings.
+    /// - `%single{lane}`: whether that lane exists and needs a scalar access instead.
     fn prologue(&mut self, slots: usize) {
         let Self { bytes, bits, code, .. } = self;
         put!(code, ".reg .b{bits} %v<{}>, %a<{}>, %z<{LANES}>;", LANES * slots.max(1), 3 * LANES);
-        put!(code, ".reg .b64 %axes, %ports, %row, %pitch, %dense, %at, %base, %wide;");
+        put!(code, ".reg .b64 %axes, %bindings, %row, %pitch, %dense, %at, %base, %wide;");
         put!(code, ".reg .b32 %start, %count, %aligned, %local, %left, %t<5>;");
         put!(code, ".reg .pred %whole, %single<{LANES}>, %test;");
         let fields = [
             ("b64 %axes", offset_of!(Frame, axes)),
-            ("b64 %ports", offset_of!(Frame, ports)),
+            ("b64 %bindings", offset_of!(Frame, bindings)),
             ("b64 %row", offset_of!(Frame, scratch)),
             ("b64 %pitch", offset_of!(Frame, pitch)),
             ("b32 %start", offset_of!(Frame, start)),
@@ -108,27 +117,34 @@ impl Emitter<'_> {
         }
     }
 
-    /// Sets `%c{axis * LANES + lane}`, dividing as `Divisor` does. A lane past the end repeats the
+    /// Sets `%c{axis * LANES + lane}` to each lane's coordinates. A lane past the end repeats the
     /// last element.
+    ///
+    /// This is the PTX form of the walk that `gpu/src/walk.rs` defines: `Divisor::divide` gives the
+    /// arithmetic, and [`TableAxis`] the layout.
     fn coordinates(&mut self) {
-        let (code, last) = (&mut self.code, self.target.rank - 1);
+        let code = &mut self.code;
+        let last = self.target.rank - 1;
+        // An axis is loaded into `%t0` to `%t3`. The register of its padding takes the quotient.
+        let [len, multiplier, shift, quotient] = TableAxis::WORDS.map(|word| format!("%t{word}"));
         put!(code, ".reg .b32 %c<{}>;\nsub.u32 %t0, %left, 1;", (last + 1) * LANES);
         let rest = |lane| format!("%c{}", last * LANES + lane);
         for lane in 0..LANES {
             put!(code, "min.u32 %t1, %t0, {lane};\nadd.u32 {}, %start, %t1;", rest(lane));
         }
         for axis in 0..last {
-            let offset = axis * size_of::<Axis>();
+            let offset = axis * size_of::<TableAxis>();
             put!(code, "ld.global.nc.v4.u32 {{%t0, %t1, %t2, %t3}}, [%axes+{offset}];");
             for lane in 0..LANES {
-                let (rest, coordinate) = (rest(lane), axis * LANES + lane);
+                let rest = rest(lane);
+                let coordinate = axis * LANES + lane;
                 put!(
                     code,
-                    "mad.hi.u32 %t3, {rest}, %t1, {rest};
-                    shr.u32 %t3, %t3, %t2;
-                    mul.lo.u32 %t4, %t3, %t0;
+                    "mad.hi.u32 {quotient}, {rest}, {multiplier}, {rest};
+                    shr.u32 {quotient}, {quotient}, {shift};
+                    mul.lo.u32 %t4, {quotient}, {len};
                     sub.u32 %c{coordinate}, {rest}, %t4;
-                    mov.u32 {rest}, %t3;"
+                    mov.u32 {rest}, {quotient};"
                 );
             }
         }
@@ -142,15 +158,19 @@ impl Emitter<'_> {
         }
     }
 
-    /// Moves the lanes from `%{name}{first}` to or from `place`, 16 bytes at a time.
-    fn vectors(&self, access: &str, place: &str, name: &str, first: usize) -> String {
-        let (width, bits) = (16 / self.bytes, self.bits);
+    /// Moves the lanes from `%{name}{first}` to or from `address`, 16 bytes at a time.
+    fn vectors(&self, access: &str, address: &str, name: &str, first: usize) -> String {
+        let width = 16 / self.bytes;
+        let bits = self.bits;
         let part = |part| {
-            let (registers, offset) = (list(name, first + part * width, width), 16 * part);
+            let registers = list(name, first + part * width, width);
+            let offset = 16 * part;
             match access.contains("ld.") {
-                true => format!("{access}.v{width}.b{bits} {{{registers}}}, [{place}+{offset}];\n"),
+                true => {
+                    format!("{access}.v{width}.b{bits} {{{registers}}}, [{address}+{offset}];\n")
+                }
                 false => {
-                    format!("{access}.v{width}.b{bits} [{place}+{offset}], {{{registers}}};\n")
+                    format!("{access}.v{width}.b{bits} [{address}+{offset}], {{{registers}}};\n")
                 }
             }
         };
@@ -159,8 +179,8 @@ impl Emitter<'_> {
 
     fn step(&mut self, step: &Step) -> Result<()> {
         match *step {
-            Step::Load { port, to } => self.load(port as usize, usize::from(to) * LANES),
-            Step::Store { port, from } => self.store(port as usize, from),
+            Step::Load { binding, to } => self.load(binding as usize, usize::from(to) * LANES),
+            Step::Store { binding, from } => self.store(binding as usize, from),
             Step::Spill { row, from } => self.scratch("st.global", row, from),
             Step::Restore { row, to } => self.scratch("ld.global", row, to),
             Step::Apply { op, operands, to } => {
@@ -175,26 +195,27 @@ impl Emitter<'_> {
         self.code += &self.vectors(access, "%at", "v", usize::from(slot) * LANES);
     }
 
-    /// The address of a word of a port.
-    fn word(&self, port: usize, word: usize) -> String {
-        format!("[%ports+{}]", 8 * (port * (port::HEAD + self.target.rank) + word))
+    /// The address of a word of a binding.
+    fn word(&self, binding: usize, word: usize) -> String {
+        format!("[%bindings+{}]", 8 * (binding * (binding::HEADER_WORDS + self.target.rank) + word))
     }
 
-    fn dense_address(&mut self, port: usize) {
-        let head = self.word(port, 0);
+    fn dense_address(&mut self, binding: usize) {
+        let head = self.word(binding, 0);
         put!(self.code, "ld.global.nc.u64 %at, {head};\nadd.u64 %at, %at, %dense;");
     }
 
-    fn load(&mut self, port: usize, first: usize) {
-        let (bytes, bits, head) = (self.bytes, self.bits, self.word(port, 0));
+    fn load(&mut self, binding: usize, first: usize) {
+        let Self { bytes, bits, .. } = *self;
+        let head = self.word(binding, 0);
         let lanes = (0..LANES).map(|lane| (lane, first + lane));
-        match u64::from(self.target.kinds[port]) {
-            port::NUMBER => {
+        match u64::from(self.target.kinds[binding]) {
+            binding::NUMBER => {
                 put!(self.code, "ld.global.nc.b{bits} %z0, {head};");
                 lanes.for_each(|(_, to)| put!(self.code, "mov.b{bits} %v{to}, %z0;"));
             }
-            port::DENSE => {
-                self.dense_address(port);
+            binding::DENSE => {
+                self.dense_address(binding);
                 lanes.clone().for_each(|(_, to)| put!(self.code, "mov.b{bits} %v{to}, 0;"));
                 self.code += &self.vectors("@%whole ld.global.nc", "%at", "v", first);
                 for (lane, to) in lanes {
@@ -206,8 +227,8 @@ impl Emitter<'_> {
                 for (lane, to) in lanes {
                     put!(self.code, "ld.global.nc.u64 %at, {head};");
                     for axis in 0..self.target.rank {
-                        let (stride, index) =
-                            (self.word(port, port::HEAD + axis), axis * LANES + lane);
+                        let stride = self.word(binding, binding::HEADER_WORDS + axis);
+                        let index = axis * LANES + lane;
                         put!(self.code, "ld.global.nc.u64 %base, {stride};");
                         put!(self.code, "cvt.u64.u32 %wide, %c{index};");
                         put!(self.code, "mad.lo.u64 %at, %wide, %base, %at;");
@@ -218,13 +239,14 @@ impl Emitter<'_> {
         }
     }
 
-    /// Any NaN is stored as the one that the tape stores.
-    fn store(&mut self, port: usize, from: Slot) {
-        let (bytes, bits) = (self.bytes, self.bits);
+    /// Every NaN is stored as the canonical one, as on the tape.
+    fn store(&mut self, binding: usize, from: Slot) {
+        let Self { bytes, bits, .. } = *self;
         let nan = if self.target.double { "0x7FF8000000000000" } else { "0x7FC00000" };
-        self.dense_address(port);
+        self.dense_address(binding);
         for lane in 0..LANES {
-            let (value, offset) = (self.operand(Source::Value(from), lane), lane * bytes);
+            let value = self.operand(Source::Value(from), lane);
+            let offset = lane * bytes;
             put!(
                 self.code,
                 "mov.b{bits} %z{lane}, {value};
@@ -238,7 +260,7 @@ impl Emitter<'_> {
 
     fn apply(&mut self, op: Op, operands: Operands, first: usize) -> Result<()> {
         let bits = self.bits;
-        // Most of a formula is these. The rounding mode keeps the driver from fusing them.
+        // These are the commonest operations. An explicit rounding mode stops the driver fusing them.
         let plain = [(Op::Add, "add"), (Op::Sub, "sub"), (Op::Mul, "mul")];
         if let Some((_, name)) = plain.iter().find(|(plain, _)| *plain == op) {
             for lane in 0..LANES {

@@ -1,16 +1,20 @@
-//! Compiling a formula for a GPU, and deciding when to use the result.
+//! The compiling back end: generating PTX for a formula, and deciding when to use the result.
+//!
+//! The formula is cut into pieces, each of which is one kernel. That keeps the driver's compile time
+//! linear in the formula's size, and lets a pool of threads compile the pieces in parallel. In the
+//! background mode the tape runs until the code is ready. Both are then timed, to choose between them.
 
 mod emit;
 mod routine;
 #[cfg(test)]
 mod tests;
 
-use super::allocate::allocate;
-use super::batch::Batch;
-use super::schedule::Schedule;
+use super::bind::Batch;
+use super::compilation::Compilation;
+use super::schedule::{Schedule, allocate};
+use super::tape;
 use super::tuning::compiled::{PIECE, SLOTS, THREADS, TRIAL, WORKERS};
-use super::{Compilation, lock, tape};
-use crate::device::{Compiler, Geometry, Piece};
+use crate::device::{Compiler, Geometry, Piece, lock};
 use crate::{Error, Result};
 use emit::Target;
 use rayon::prelude::*;
@@ -33,10 +37,10 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    /// It gives up between pieces once nobody holds `wanted`.
-    fn new(schedule: &Schedule, (compiler, target): &Key, wanted: &Weak<Variant>) -> Result<Self> {
+    /// Stops between pieces if the variant has been dropped.
+    fn new(schedule: &Schedule, (compiler, target): &Key, owner: &Weak<Variant>) -> Result<Self> {
         let program = allocate(schedule, SLOTS, PIECE);
-        let compile = |steps: &Vec<_>| match wanted.strong_count() {
+        let compile = |steps: &Vec<_>| match owner.strong_count() {
             0 => Err(Error::Invalid("the formula was dropped".into())),
             _ => compiler.compile(emit::ENTRY, emit::piece(target, program.slots, steps)?),
         };
@@ -48,7 +52,7 @@ impl Compiled {
         batch.launch(&tape::kernel(batch.double), self.rows, None, |queue, frame| {
             let blocks = (frame.count as usize).div_ceil(LANES * THREADS);
             let geometry = Geometry { blocks, threads: THREADS, shared: 0 };
-            // SAFETY: each piece takes a frame, and was made for this batch's schedule and ports.
+            // SAFETY: each piece takes a frame, and was made for this batch's schedule and bindings.
             self.pieces.iter().try_for_each(|it| unsafe { queue.launch_piece(it, geometry, frame) })
         })
     }
@@ -56,15 +60,17 @@ impl Compiled {
 
 type Key = (Compiler, Target);
 
+/// A schedule's code for one [`Key`].
 #[derive(Default)]
 struct Variant {
     started: OnceLock<()>,
     outcome: OnceLock<Result<Arc<Compiled>>>,
-    /// Whether it beat the tape, and the calls so far, by the number of elements as a power of 8.
+    /// For each size class, the logarithm to base 8 of the number of elements: whether the compiled
+    /// code was chosen, and the number of calls so far.
     verdicts: Mutex<HashMap<u32, (bool, u64)>>,
 }
 
-/// A schedule's code for each GPU, precision and kind of ports that it has met.
+/// A schedule's code for each GPU, precision and kinds of bindings that it has been run with.
 #[derive(Default)]
 pub struct Variants(Mutex<HashMap<Key, Arc<Variant>>>);
 
@@ -81,9 +87,14 @@ impl Variants {
         else {
             return Ok(None);
         };
-        let rank = batch.frame.rank as usize;
-        let (sm, double, kinds) = (compiler.ptx_sm(), batch.double, batch.kinds.clone());
-        let (key, mut is_new) = ((compiler, Target { sm, double, rank, kinds }), false);
+        let target = Target {
+            sm: compiler.ptx_sm(),
+            double: batch.double,
+            rank: batch.frame.rank as usize,
+            kinds: batch.kinds.clone(),
+        };
+        let key = (compiler, target);
+        let mut is_new = false;
         let first = || {
             is_new = true;
             Arc::default()
@@ -98,11 +109,12 @@ impl Variants {
         }
         // If compiling failed, the tape still gives the result.
         let Some(Ok(compiled)) = variant.outcome.get() else { return Ok(None) };
-        let (size, mut verdicts) = (batch.frame.count.min(TRIAL).ilog(8), lock(&variant.verdicts));
+        let size = batch.frame.count.min(TRIAL).ilog(8);
+        let mut verdicts = lock(&variant.verdicts);
         let (wins, calls) = verdicts.entry(size).or_default();
         *calls += 1;
-        // The tape almost never wins but through other work on the GPU. So it must win clearly, and
-        // again after ever longer runs.
+        // When the tape is faster, it is almost always because other work disturbed the timing. So
+        // it must win by a margin, and the two are timed again each time the number of calls doubles.
         if !*wins && calls.is_power_of_two() {
             *wins = time(batch, &|it| compiled.run(it))? <= time(batch, interpret)?.mul_f64(1.25);
         }
@@ -117,16 +129,16 @@ fn start(schedule: Arc<Schedule>, key: Key, variant: &Arc<Variant>) {
         return;
     };
     key.0.prepare();
-    let wanted = Arc::downgrade(variant);
+    let owner = Arc::downgrade(variant);
     pool.spawn(move || {
-        let outcome = Compiled::new(&schedule, &key, &wanted).map(Arc::new);
-        if let Some(variant) = wanted.upgrade() {
+        let outcome = Compiled::new(&schedule, &key, &owner).map(Arc::new);
+        if let Some(variant) = owner.upgrade() {
             _ = variant.outcome.set(outcome);
         }
     });
 }
 
-/// The better of two runs over the start of `batch`.
+/// The shorter time of two runs over the start of `batch`.
 fn time(batch: &Batch, run: &dyn Fn(&Batch) -> Result<()>) -> Result<Duration> {
     let mut sample = batch.clone();
     sample.frame.count = sample.frame.count.min(TRIAL);

@@ -1,15 +1,16 @@
 //! The emitted PTX, as far as it can be judged without a GPU.
 
 use super::emit::{Target, piece};
-use crate::formula::step::{Source, Step};
+use crate::formula::schedule::{Source, Step};
 use std::io::Write;
 use std::process::{Command, Stdio};
-use warpwise_gpu::kernels::formula::{Op, port};
+use warpwise_gpu::kernels::formula::{Op, binding};
 
-/// A piece with every operation and every kind of step and port.
+/// A piece with every operation and every kind of step and binding.
 fn everything(sm: u32, double: bool) -> String {
-    let kinds = [port::NUMBER, port::DENSE, port::STRIDED, port::DENSE].map(|kind| kind as u8);
-    let mut steps: Vec<_> = (0..3).map(|to| Step::Load { port: to.into(), to }).collect();
+    let kinds =
+        [binding::NUMBER, binding::DENSE, binding::STRIDED, binding::DENSE].map(|kind| kind as u8);
+    let mut steps: Vec<_> = (0..3).map(|to| Step::Load { binding: to.into(), to }).collect();
     for &op in Op::ALL {
         let operands = (0..op.arity() as u8).map(Source::Value).collect();
         steps.push(Step::Apply { op, operands, to: 0 });
@@ -19,7 +20,7 @@ fn everything(sm: u32, double: bool) -> String {
         Step::Apply { op: Op::Div, operands, to: 0 },
         Step::Spill { row: 1, from: 0 },
         Step::Restore { row: 0, to: 1 },
-        Step::Store { port: 3, from: 1 },
+        Step::Store { binding: 3, from: 1 },
     ]);
     piece(&Target { sm, double, rank: 3, kinds: kinds.into() }, 3, &steps).unwrap()
 }

@@ -5,7 +5,8 @@ use crate::support::{assert_error, cpu, on_each_device, seeded};
 use proptest::prelude::*;
 use std::f64::consts::{E, PI};
 use warpwise::formula::{Compilation, Expr, Output};
-use warpwise::{Error, Formula};
+use warpwise::gpu::__private::formula_functions;
+use warpwise::{Error, Float, Formula};
 
 /// Each text with its value at x = 3.
 const VALUES: &[(&str, f64)] = &[
@@ -129,6 +130,31 @@ fn operators_build_the_graph_that_text_does() {
     assert_eq!(Formula::new(built).unwrap().to_string(), Formula::parse(text).unwrap().to_string());
     assert_error(Formula::new(Expr::input("a b")), &["`a b` is not a name"]);
     assert_error(Formula::named([("pi", x)]), &["`pi` is a constant"]);
+}
+
+#[test]
+fn each_function_of_the_maths_table_is_in_text_and_in_expr() -> warpwise::Result<()> {
+    let device = cpu();
+    macro_rules! check {
+        ($($name:ident($($more:ident),*) = $text:ident, $op:ident, $inlining:ident;)*) => {$(
+            let names = ["first" $(, stringify!($more))*];
+            let call = format!("{}({})", stringify!($text), names.join(", "));
+            let parsed = Formula::parse(&call)?;
+            let built = Expr::input("first").$text($(Expr::input(stringify!($more))),*);
+            assert!(parsed.to_string().contains(&format!(" = {call};")), "{parsed}");
+            assert_eq!(Formula::new(built)?.to_string(), parsed.to_string());
+            // Every function is defined at one of these points at least.
+            for values in [[0.3_f64, -0.7, 1.9], [2.6, 0.7, -1.9]] {
+                let inputs = names.into_iter().zip(values.map(Into::into));
+                let Output::F64(got) = parsed.eval_on(&device, inputs)? else { panic!() };
+                let [first, $($more,)* ..] = values;
+                let expected = Float::$name(first $(, $more)*);
+                assert_eq!(got.item()?.to_string(), expected.to_string(), "{call}");
+            }
+        )*};
+    }
+    formula_functions!(check);
+    Ok(())
 }
 
 const WORDS: &[&str] = &[

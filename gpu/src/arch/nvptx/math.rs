@@ -1,7 +1,7 @@
 //! Maths from libdevice, which the builder supplies as bitcode for LTO to inline.
 
 macro_rules! declare {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident;)*) => {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;)*) => {
         #[link(name = "device", kind = "static")]
         unsafe extern "C" {$(
             // `ffi_const` lets LLVM merge repeated calls.
@@ -15,4 +15,4 @@ macro_rules! declare {
     };
 }
 
-crate::math::functions!(declare);
+crate::math::table::float_functions!(declare);

@@ -1,7 +1,7 @@
-//! What one launch of a formula works on, and how a thread reaches its elements.
+//! The parameters of one launch of a formula, and how a thread reads and writes its elements.
 
 use crate::arch::lanes;
-use crate::walk::Divisor;
+use crate::walk::{TableAxis, visit_table};
 use crate::{Float, Global};
 use core::ptr::with_exposed_provenance_mut as pointer;
 
@@ -9,152 +9,160 @@ use core::ptr::with_exposed_provenance_mut as pointer;
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Frame {
-    /// The address of `rank` [`Axis`] values, the fastest first.
+    /// The address of `rank` [`TableAxis`] values, the fastest first.
     pub axes: usize,
-    /// The address of a [`port`] for each input and output.
-    pub ports: usize,
-    /// The address of the rows that hold spilled values, and the bytes from one to the next.
+    /// The address of a [`binding`] for each input and output.
+    pub bindings: usize,
+    /// The address of the scratch buffer, which has one row for each spilled value.
     pub scratch: usize,
+    /// The bytes from one row of the scratch buffer to the next.
     pub pitch: usize,
-    /// The launch takes `count` elements from `start`, in row-major order. `start` is a multiple
-    /// of 4, and a row of the scratch has room for `count` rounded up to one.
+    /// The row-major index of the launch's first element: a multiple of 4.
     pub start: u32,
+    /// The number of elements. A scratch row has room for this, rounded up to a multiple of 4.
     pub count: u32,
     /// At least 1.
     pub rank: u32,
-    /// Whether every dense port is aligned to 16 bytes.
+    /// Whether every dense binding is aligned to 16 bytes.
     pub aligned: u32,
 }
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Axis {
-    pub divisor: Divisor,
-    pub len: u32,
-}
-
-/// A port is 64-bit words: an address, a kind, and a stride in bytes for each axis.
-pub mod port {
+/// A binding tells the kernel where one input or output is. It is a list of 64-bit words: an
+/// address, one of the kinds below, and a stride in bytes for each axis.
+pub mod binding {
     /// The words before the strides.
-    pub const HEAD: usize = 2;
-    /// One value for all elements. Its bits stand in place of the address.
+    pub const HEADER_WORDS: usize = 2;
+    /// One value for all elements. Its bits replace the address.
     pub const NUMBER: u64 = 0;
-    /// Adjacent elements in row-major order. Outputs are always so.
+    /// Contiguous elements in row-major order. Every output is dense.
     pub const DENSE: u64 = 1;
+    /// Any other layout.
     pub const STRIDED: u64 = 2;
 }
 
-/// A thread's run: `live` elements, `local` after the launch's first.
+/// The adjacent elements that one thread works on.
 #[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
+pub(super) struct ThreadTile<'a> {
     pub frame: &'a Frame,
-    pub local: u32,
-    pub live: usize,
+    /// The index of the first, counted from [`Frame::start`].
+    pub offset: u32,
+    /// How many there are. Only the last tile of a launch can be partial.
+    pub valid: usize,
 }
 
-/// Every method needs a frame whose addresses are valid, and a run that is this thread's alone.
-impl Run<'_> {
+/// Every method needs a frame whose addresses are valid, and a tile that no other thread has.
+impl ThreadTile<'_> {
     #[inline(always)]
-    fn port(self, index: u32) -> *const u64 {
-        let words = port::HEAD + self.frame.rank as usize;
-        pointer::<u64>(self.frame.ports).wrapping_add(index as usize * words)
+    fn binding(self, index: u32) -> *const u64 {
+        let words = binding::HEADER_WORDS + self.frame.rank as usize;
+        pointer::<u64>(self.frame.bindings).wrapping_add(index as usize * words)
     }
 
-    /// Where the run is in a dense port or in a row of the scratch.
+    /// The tile's address in a dense binding, or in a row of the scratch buffer.
     #[inline(always)]
     pub unsafe fn address<T>(self, index: u32, in_scratch: bool) -> usize {
         let Frame { scratch, pitch, start, .. } = *self.frame;
         let (base, skipped) = match in_scratch {
-            true => (scratch + index as usize * pitch, self.local),
-            // SAFETY: the port exists.
-            false => (unsafe { *self.port(index) } as usize, start + self.local),
+            true => (scratch + index as usize * pitch, self.offset),
+            // SAFETY: the binding exists.
+            false => (unsafe { *self.binding(index) } as usize, start + self.offset),
         };
         base + skipped as usize * size_of::<T>()
     }
 
     #[inline(always)]
-    pub unsafe fn read<T: Float, const N: usize>(self, address: usize, run: &mut [T; N]) {
-        // SAFETY: `address` has `live` elements.
+    pub unsafe fn read<T: Float, const N: usize>(self, address: usize, values: &mut [T; N]) {
+        // SAFETY: `address` has `valid` elements.
         unsafe {
-            if self.live == N && address.is_multiple_of(16) {
-                return lanes::load::<T, Global, N>(pointer(address), 16, run);
+            if self.valid == N && address.is_multiple_of(16) {
+                return lanes::load::<T, Global, N>(pointer(address), 16, values);
             }
-            self.gather(address, size_of::<T>(), run);
+            self.read_strided(address, size_of::<T>(), values);
         }
     }
 
     #[inline(always)]
-    pub unsafe fn write<T: Float, const N: usize>(self, address: usize, run: &[T; N]) {
-        // SAFETY: `address` has `live` elements.
+    pub unsafe fn write<T: Float, const N: usize>(self, address: usize, values: &[T; N]) {
+        // SAFETY: `address` has `valid` elements.
         unsafe {
-            if self.live == N && address.is_multiple_of(16) {
-                return lanes::store::<T, Global, N>(pointer(address), 16, run);
+            if self.valid == N && address.is_multiple_of(16) {
+                return lanes::store::<T, Global, N>(pointer(address), 16, values);
             }
-            for (lane, value) in run.iter().enumerate() {
-                if lane < self.live {
-                    pointer::<T>(address).add(lane).write(*value);
+            for (item, value) in values.iter().enumerate() {
+                if item < self.valid {
+                    pointer::<T>(address).add(item).write(*value);
                 }
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn gather<T: Float, const N: usize>(self, at: usize, stride: usize, run: &mut [T; N]) {
-        for (lane, value) in run.iter_mut().enumerate() {
-            if lane < self.live {
-                // SAFETY: `live` elements lie `stride` bytes apart from `at`.
-                *value = unsafe { *pointer(at.wrapping_add(lane.wrapping_mul(stride))) };
+    unsafe fn read_strided<T: Float, const N: usize>(
+        self,
+        at: usize,
+        stride: usize,
+        values: &mut [T; N],
+    ) {
+        for (item, value) in values.iter_mut().enumerate() {
+            if item < self.valid {
+                // SAFETY: `valid` elements lie `stride` bytes apart from `at`.
+                *value = unsafe { *pointer(at.wrapping_add(item.wrapping_mul(stride))) };
             }
         }
     }
 
+    /// Reads the tile from the input with binding `index`.
     #[inline(always)]
-    pub unsafe fn load<T: Float, const N: usize>(self, index: u32, run: &mut [T; N]) {
-        let (port, frame) = (self.port(index), self.frame);
-        // SAFETY: the port exists, and `locate` gives only addresses of its elements.
+    pub unsafe fn load<T: Float, const N: usize>(self, index: u32, values: &mut [T; N]) {
+        let binding = self.binding(index);
+        let frame = self.frame;
+        // SAFETY: the binding exists, and `locate` gives only addresses of its elements.
         unsafe {
-            match *port.add(1) {
-                port::NUMBER => return *run = [*port.cast(); N],
-                port::DENSE => return self.read(self.address::<T>(index, false), run),
+            match *binding.add(1) {
+                binding::NUMBER => return *values = [*binding.cast(); N],
+                binding::DENSE => return self.read(self.address::<T>(index, false), values),
                 _ => {}
             }
-            let (first, stride) = (frame.start + self.local, *port.add(port::HEAD) as usize);
-            let (mut at, mut left) = locate(frame.axes, frame.rank, port, first);
-            if left as usize >= self.live {
-                return self.gather(at, stride, run);
+            let first = frame.start + self.offset;
+            let stride = *binding.add(binding::HEADER_WORDS) as usize;
+            let (mut at, mut left) = locate(frame.axes, frame.rank, binding, first);
+            if left as usize >= self.valid {
+                return self.read_strided(at, stride, values);
             }
-            for (lane, value) in run.iter_mut().enumerate() {
-                if lane < self.live {
+            // The tile crosses the end of the fastest axis.
+            for (item, value) in values.iter_mut().enumerate() {
+                if item < self.valid {
                     if left == 0 {
-                        (at, left) = locate(frame.axes, frame.rank, port, first + lane as u32);
+                        (at, left) = locate(frame.axes, frame.rank, binding, first + item as u32);
                     }
                     *value = *pointer(at);
-                    (at, left) = (at.wrapping_add(stride), left - 1);
+                    at = at.wrapping_add(stride);
+                    left -= 1;
                 }
             }
         }
     }
 }
 
-/// The address of a port's element, and how many are left along the fastest axis, with itself.
+/// The address of a binding's `element`, and the number of elements from it to the end of the
+/// fastest axis.
 ///
 /// # Safety
-/// `axes`, `rank` and `port` are a valid frame's.
+/// `axes`, `rank` and `binding` come from a valid frame.
 #[inline(never)]
-unsafe fn locate(axes: usize, rank: u32, port: *const u64, mut element: u32) -> (usize, u32) {
+unsafe fn locate(axes: usize, rank: u32, binding: *const u64, element: u32) -> (usize, u32) {
     // SAFETY: the caller's promise.
     unsafe {
-        let (mut address, mut left) = (*port, 0);
-        for index in 0..rank as usize {
-            let axis = *pointer::<Axis>(axes).add(index);
-            let (rest, coordinate) = axis.divisor.divide(element);
-            let step = *port.add(port::HEAD + index);
-            address = address.wrapping_add(step.wrapping_mul(coordinate.into()));
-            if index == 0 {
-                left = axis.len - coordinate;
+        let axes = core::slice::from_raw_parts(pointer::<TableAxis>(axes), rank as usize);
+        let mut address = *binding;
+        let mut left = 0;
+        visit_table(axes, element, |axis, coordinate| {
+            let stride = *binding.add(binding::HEADER_WORDS + axis);
+            address = address.wrapping_add(stride.wrapping_mul(coordinate.into()));
+            if axis == 0 {
+                left = axes[axis].len.get() - coordinate;
             }
-            element = rest;
-        }
+        });
         (address as usize, left)
     }
 }

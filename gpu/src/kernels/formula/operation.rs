@@ -1,86 +1,89 @@
 //! What each operation of a formula computes.
+//!
+//! The arithmetic is listed at the end of this file, and the maths functions come from the table in
+//! `math/table.rs`. Each operation becomes a variant of [`Op`], a case of the interpreter's
+//! [`apply`], and an instance of the [`routine`] kernel.
 
 use crate::arch::lanes::{IN_REGISTERS, is_small_angle};
 use crate::prelude::*;
+use crate::unroll::unroll;
 
-/// The elements that an operation takes at once.
+/// The elements that one thread computes together, as in a SIMD vector. These are not warp lanes.
 pub const LANES: usize = 4;
 
-/// Where an operation's code goes.
+/// When an operation's code is inlined on a GPU. Otherwise it is called once for each element.
 #[derive(Clone, Copy)]
-pub enum Size {
-    /// In line.
-    Short,
-    /// In line, but for large `f32` angles. That lets the lanes overlap, with no branch.
-    Angle,
-    /// In a function.
-    Long,
+pub enum Inlining {
+    Always,
+    /// Unless an `f32` angle is large. The inlined path then has no branch, so the instructions of
+    /// the lanes can interleave.
+    SmallAngles,
+    Never,
 }
 
 pub trait Operation: 'static {
     const ARITY: usize;
-    const SIZE: Size;
+    const INLINING: Inlining;
 
-    fn one<T: Float>(a: T, b: T, c: T) -> T;
+    /// The result for one element. Operands beyond [`Self::ARITY`] are ignored.
+    fn scalar<T: Float>(a: T, b: T, c: T) -> T;
 }
 
+/// It passes two operands, so an operation with three must be [`Inlining::Always`].
 #[inline(never)]
 fn out_of_line<T: Float, F: Operation>(a: T, b: T) -> T {
-    F::one(a, b, b)
+    F::scalar(a, b, b)
 }
 
 #[inline(always)]
-fn lanes<T: Float, F: Operation>(a: [T; LANES], b: [T; LANES], c: [T; LANES]) -> [T; LANES] {
+fn on_lanes<T: Float, F: Operation>(a: [T; LANES], b: [T; LANES], c: [T; LANES]) -> [T; LANES] {
     let small = |lane: usize| size_of::<T>() == 8 || is_small_angle(a[lane].cast());
-    macro_rules! each {
-        ($lane:ident => $value:expr) => {
-            each!($lane, $value, 0 1 2 3)
-        };
-        ($lane:ident, $value:expr, $($index:literal)*) => {
-            [$({
-                let $lane = $index;
-                $value
-            }),*]
-        };
-    }
-    let in_line = match F::SIZE {
-        Size::Short => true,
-        Size::Angle => small(0) & small(1) & small(2) & small(3),
-        Size::Long => false,
+    const { assert!(F::ARITY < 3 || matches!(F::INLINING, Inlining::Always)) };
+    let in_line = match F::INLINING {
+        Inlining::Always => true,
+        Inlining::SmallAngles => small(0) & small(1) & small(2) & small(3),
+        Inlining::Never => false,
     };
+    let mut results = a;
     if in_line {
-        each!(i => F::one(a[i], b[i], c[i]))
+        unroll!(i < LANES => results[i] = F::scalar(a[i], b[i], c[i]));
     } else {
-        each!(i => out_of_line::<T, F>(a[i], b[i]))
+        unroll!(i < LANES => results[i] = out_of_line::<T, F>(a[i], b[i]));
     }
+    results
 }
 
-/// Replaces at least the first `live` elements of `a` with the results.
+/// Replaces at least the first `valid` elements of `a` with the results.
 #[inline(always)]
 fn update<T: Float, F: Operation, const N: usize>(
-    live: usize,
+    valid: usize,
     a: &mut [T; N],
     b: &[T; N],
     c: &[T; N],
 ) {
     if !IN_REGISTERS {
-        for lane in 0..live.min(N) {
-            a[lane] = F::one(a[lane], b[lane], c[lane]);
+        for lane in 0..valid.min(N) {
+            a[lane] = F::scalar(a[lane], b[lane], c[lane]);
         }
         return;
     }
-    // Written out: a loop that stayed rolled would move the run out of registers.
+    // Unrolled by hand: a loop that stayed rolled would move the tile out of registers.
     const { assert!(!IN_REGISTERS || N <= 2 * LANES) };
     let (a, b, c) = (a.as_chunks_mut().0, b.as_chunks().0, c.as_chunks().0);
-    a[0] = lanes::<T, F>(a[0], b[0], c[0]);
+    a[0] = on_lanes::<T, F>(a[0], b[0], c[0]);
     if N > LANES {
-        a[1] = lanes::<T, F>(a[1], b[1], c[1]);
+        a[1] = on_lanes::<T, F>(a[1], b[1], c[1]);
     }
 }
 
 #[inline(always)]
-fn truth<T: Float>(holds: bool) -> T {
-    if holds { T::ONE } else { T::ZERO }
+fn from_bool<T: Float>(condition: bool) -> T {
+    if condition { T::ONE } else { T::ZERO }
+}
+
+#[inline(always)]
+fn sign<T: Float>(a: T) -> T {
+    if a.is_nan() { a } else { from_bool::<T>(a > T::ZERO) - from_bool(a < T::ZERO) }
 }
 
 /// Python's `%`: the result has the sign of the divisor, even when it is zero.
@@ -97,7 +100,7 @@ fn modulo<T: Float>(a: T, b: T) -> T {
 }
 
 macro_rules! operations {
-    ($($size:ident $name:ident($($x:ident),*) = $body:expr;)*) => {
+    ($($inlining:ident $name:ident($($x:ident),*) = $body:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u8)]
         pub enum Op {
@@ -113,10 +116,10 @@ macro_rules! operations {
 
             impl Operation for $name {
                 const ARITY: usize = [$(stringify!($x)),*].len();
-                const SIZE: Size = Size::$size;
+                const INLINING: Inlining = Inlining::$inlining;
 
                 #[inline(always)]
-                fn one<T: Float>(a: T, b: T, c: T) -> T {
+                fn scalar<T: Float>(a: T, b: T, c: T) -> T {
                     let [$($x,)* ..] = [a, b, c];
                     $body
                 }
@@ -130,9 +133,10 @@ macro_rules! operations {
                 [$($name::ARITY),*][self as usize]
             }
 
-            pub fn one(self, [a, b, c]: [f64; 3]) -> f64 {
+            /// The result in `f64` on the host, for constant folding.
+            pub fn fold(self, [a, b, c]: [f64; 3]) -> f64 {
                 match self {
-                    $(Self::$name => $name::one(a, b, c),)*
+                    $(Self::$name => $name::scalar(a, b, c),)*
                 }
             }
 
@@ -146,25 +150,26 @@ macro_rules! operations {
             }
         }
 
-        /// Applies the operation with this code to `a`. `third` runs only if it has three operands.
+        /// Applies the operation with this opcode to `a`. `third` runs only if it has three operands.
         #[inline(always)]
         pub(super) fn apply<T: Float, const N: usize>(
             code: u8,
-            live: usize,
+            valid: usize,
             a: &mut [T; N],
             b: &[T; N],
             third: impl FnOnce() -> [T; N],
         ) {
             match code {
                 $($name::CODE => match $name::ARITY {
-                    3 => update::<T, $name, N>(live, a, b, &third()),
-                    _ => update::<T, $name, N>(live, a, b, b),
+                    3 => update::<T, $name, N>(valid, a, b, &third()),
+                    _ => update::<T, $name, N>(valid, a, b, b),
                 },)*
                 _ => {}
             }
         }
 
-        /// Reads each operand's lanes in order, and then writes the result's.
+        /// One operation by itself, for the host to copy. It reads the lanes of each operand in
+        /// order from shared memory, and then writes the lanes of the result.
         #[kernel(T = [f32, f64], F = [$($name),*], __never_launched)]
         pub fn routine<T: Float, F: Operation>(cells: &[SharedCell<T>; LANES]) {
             let [p, q, r, s] = cells;
@@ -172,7 +177,7 @@ macro_rules! operations {
                 true => [p.get(), q.get(), r.get(), s.get()],
                 false => [T::ZERO; LANES],
             };
-            let [w, x, y, z] = lanes::<T, F>(read(0), read(1), read(2));
+            let [w, x, y, z] = on_lanes::<T, F>(read(0), read(1), read(2));
             p.set(w);
             q.set(x);
             r.set(y);
@@ -181,50 +186,31 @@ macro_rules! operations {
     };
 }
 
-operations! {
-    Short Same(a) = a;
-    Short Add(a, b) = a + b;
-    Short Sub(a, b) = a - b;
-    Short Mul(a, b) = a * b;
-    Short Div(a, b) = a / b;
-    Long Rem(a, b) = modulo(a, b);
-    Short Neg(a) = -a;
-    Short Less(a, b) = truth(a < b);
-    Short LessOrEqual(a, b) = truth(a <= b);
-    Short Equal(a, b) = truth(a == b);
-    Short Unequal(a, b) = truth(a != b);
-    Short Select(condition, a, b) = if condition != T::ZERO { a } else { b };
-    Short Min(a, b) = T::lesser_or_nan(a, b);
-    Short Max(a, b) = T::greater_or_nan(a, b);
-    Short MinNumber(a, b) = T::lesser(a, b);
-    Short MaxNumber(a, b) = T::greater(a, b);
-    Short Abs(a) = Float::abs(a);
-    Short Sign(a) = if a.is_nan() { a } else { truth::<T>(a > T::ZERO) - truth(a < T::ZERO) };
-    Short Floor(a) = a.floor();
-    Short Ceil(a) = a.ceil();
-    Short Sqrt(a) = a.sqrt();
-    Short Exp(a) = a.exp();
-    Short Log(a) = a.ln();
-    Angle Sin(a) = a.sin();
-    Angle Cos(a) = a.cos();
-    Long Tan(a) = a.tan();
-    Long Asin(a) = a.asin();
-    Long Acos(a) = a.acos();
-    Long Atan(a) = a.atan();
-    Long Atan2(y, x) = y.atan2(x);
-    Long Sinh(a) = a.sinh();
-    Long Cosh(a) = a.cosh();
-    Long Tanh(a) = a.tanh();
-    Long Asinh(a) = a.asinh();
-    Long Acosh(a) = a.acosh();
-    Long Atanh(a) = a.atanh();
-    Long Expm1(a) = a.exp_m1();
-    Long Log1p(a) = a.ln_1p();
-    Long Log2(a) = a.log2();
-    Long Log10(a) = a.log10();
-    Long Cbrt(a) = a.cbrt();
-    Long Pow(a, b) = a.powf(b);
-    Long Hypot(a, b) = a.hypot(b);
-    Long Erf(a) = Float::erf(a);
-    Long Fmod(a, b) = a.fmod(b);
+/// The arithmetic, followed by the rows of the maths table.
+macro_rules! arithmetic_and {
+    ($($name:ident($($x:ident),*) = $text:ident, $op:ident, $inlining:ident;)*) => {
+        operations! {
+            Always Same(a) = a;
+            Always Add(a, b) = a + b;
+            Always Sub(a, b) = a - b;
+            Always Mul(a, b) = a * b;
+            Always Div(a, b) = a / b;
+            Never Rem(a, b) = modulo(a, b);
+            Always Neg(a) = -a;
+            Always Less(a, b) = from_bool(a < b);
+            Always LessOrEqual(a, b) = from_bool(a <= b);
+            Always Equal(a, b) = from_bool(a == b);
+            Always Unequal(a, b) = from_bool(a != b);
+            Always Select(condition, a, b) = if condition != T::ZERO { a } else { b };
+            Always Min(a, b) = T::lesser_or_nan(a, b);
+            Always Max(a, b) = T::greater_or_nan(a, b);
+            Always MinNumber(a, b) = T::lesser(a, b);
+            Always MaxNumber(a, b) = T::greater(a, b);
+            Always Abs(a) = Float::abs(a);
+            Always Sign(a) = sign(a);
+            $($inlining $op(value $(, $x)*) = Float::$name(value $(, $x)*);)*
+        }
+    };
 }
+
+crate::math::table::formula_functions!(arithmetic_and);

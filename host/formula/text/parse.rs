@@ -1,13 +1,21 @@
-//! From tokens to a graph, by operator precedence and with no recursion.
+//! From tokens to a graph, by the shunting-yard algorithm.
+//!
+//! Values, pending operators and open parentheses each have a stack. An operator is applied once one
+//! that binds less tightly follows it. Nothing recurses, so deep nesting cannot overflow the call
+//! stack.
 
-use super::Formula;
-use super::graph::{Builder, Graph, Id};
 use super::lex::{Kind, Lexer, Token};
-use super::names::{self, quoted};
+use super::messages::{nearest, quoted};
+use super::names;
 use crate::Result;
 use crate::error::diagnostic;
+use crate::formula::graph::{Builder, Graph, Id};
 use warpwise_gpu::kernels::formula::Op;
 
+/// The deepest nesting of parentheses.
+pub const MAX_DEPTH: usize = 100_000;
+
+/// The precedence of comparisons, which is the lowest.
 const COMPARISON: u8 = 1;
 
 /// Higher binds tighter.
@@ -36,7 +44,7 @@ struct Parser<'a> {
     /// The token that comes next.
     token: Token<'a>,
     builder: Builder,
-    /// Each with whether its operands are swapped.
+    /// The pending operators, each with whether its operands are swapped.
     operators: Vec<(Op, bool)>,
     values: Vec<Id>,
     groups: Vec<Group<'a>>,
@@ -45,8 +53,16 @@ struct Parser<'a> {
 pub fn parse(text: &str) -> Result<Graph> {
     let mut lexer = Lexer::new(text);
     let token = lexer.next()?;
-    let (builder, operators, values, groups) = Default::default();
-    Parser { text, lexer, token, builder, operators, values, groups }.statements()
+    let parser = Parser {
+        text,
+        lexer,
+        token,
+        builder: Builder::default(),
+        operators: Vec::new(),
+        values: Vec::new(),
+        groups: Vec::new(),
+    };
+    parser.statements()
 }
 
 impl<'a> Parser<'a> {
@@ -59,7 +75,9 @@ impl<'a> Parser<'a> {
     }
 
     fn statements(mut self) -> Result<Graph> {
-        let (mut result, mut unnamed) = (None, None);
+        let mut result = None;
+        // The offset of a statement with no name, which must be the last.
+        let mut unnamed = None;
         loop {
             while self.token.kind == Kind::Semicolon {
                 self.take()?;
@@ -81,7 +99,8 @@ impl<'a> Parser<'a> {
                 self.builder.graph.names.insert(first.text.into(), value);
                 result = Some(value);
             } else {
-                (result, unnamed) = (Some(self.expression(first)?), Some(first.offset));
+                result = Some(self.expression(first)?);
+                unnamed = Some(first.offset);
             }
         }
     }
@@ -138,11 +157,11 @@ impl<'a> Parser<'a> {
     /// Reads signs and opening parentheses, up to and including a number or a name.
     fn operand(&mut self, mut token: Token<'a>) -> Result<()> {
         let value = loop {
-            let calls = self.token.kind == Kind::Open
+            let is_call = self.token.kind == Kind::Open
                 && (!self.token.starts_line || !self.groups.is_empty());
             match token.kind {
                 Kind::Number(value) => break self.builder.constant(value),
-                Kind::Name if calls => {
+                Kind::Name if is_call => {
                     let function = Some((self.function(token)?, token));
                     let open = self.take()?;
                     self.open(open.offset, function)?;
@@ -165,11 +184,11 @@ impl<'a> Parser<'a> {
 
     fn function(&self, token: Token) -> Result<Op> {
         names::function(token.text).ok_or_else(|| {
-            let known = names::FUNCTIONS.iter().map(|(name, _)| *name);
+            let known = names::functions().map(|(name, _)| name);
             let advice = match token.text {
                 "ln" => "; the natural logarithm is `log`".into(),
                 "Piecewise" => "; write `where(condition, a, b)`".into(),
-                name => names::nearest(name, "known one", known),
+                name => nearest(name, "known one", known),
             };
             let cause = format!("unknown function {}{advice}", quoted(token.text));
             diagnostic::at(self.text, token.offset, cause)
@@ -188,9 +207,9 @@ impl<'a> Parser<'a> {
     }
 
     fn open(&mut self, offset: usize, function: Option<(Op, Token<'a>)>) -> Result<()> {
-        if self.groups.len() == Formula::MAX_DEPTH {
-            let limit = Formula::MAX_DEPTH;
-            return self.fail(offset, format!("the nesting is deeper than the limit of {limit}"));
+        if self.groups.len() == MAX_DEPTH {
+            let cause = format!("the nesting is deeper than the limit of {MAX_DEPTH}");
+            return self.fail(offset, cause);
         }
         let (operators, values) = (self.operators.len(), self.values.len());
         self.groups.push(Group { offset, function, operators, values });
@@ -217,7 +236,8 @@ impl<'a> Parser<'a> {
                         1 => "1 argument".into(),
                         count => format!("{count} arguments"),
                     };
-                    let (given, function) = (arguments.len(), quoted(name.text));
+                    let given = arguments.len();
+                    let function = quoted(name.text);
                     return self
                         .fail(name.offset, format!("{function} takes {takes}, not {given}"));
                 }
@@ -234,7 +254,7 @@ impl<'a> Parser<'a> {
     }
 
     fn push_operator(&mut self, op: Op, reversed: bool) -> Result<()> {
-        // Powers group from the right, and comparisons not at all.
+        // Powers are right-associative, and comparisons are not associative.
         let level = precedence(op);
         self.reduce(level + u8::from(op == Op::Pow || level == COMPARISON));
         if level == COMPARISON && self.pending().is_some() {

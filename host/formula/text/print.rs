@@ -1,7 +1,7 @@
 //! From a graph back to text.
 
-use super::graph::{Graph, Id, Node};
-use super::names::FUNCTIONS;
+use super::names;
+use crate::formula::graph::{Graph, Id, Node};
 use std::collections::HashSet;
 use std::fmt;
 use warpwise_gpu::kernels::formula::Op;
@@ -26,7 +26,7 @@ const LONGEST_REPEATED: usize = 64;
 /// The most underscores that the names of temporaries start with.
 const MOST_UNDERSCORES: usize = 8;
 
-/// A short start for the names of temporaries, which none of the formula's own names has.
+/// A short prefix for temporaries, which none of the formula's own names starts with.
 fn prefix(graph: &Graph) -> String {
     let used = || graph.inputs.iter().map(|(name, _)| name).chain(graph.names.keys());
     let underscores = |name: &str| name.len() - name.trim_start_matches('_').len();
@@ -59,7 +59,7 @@ pub fn print(graph: &Graph, f: &mut fmt::Formatter) -> fmt::Result {
             _ => continue,
         };
         let operands: Vec<_> = node.operands().iter().map(|id| operand(*id)).collect();
-        let value = match (infix(op), FUNCTIONS.iter().find(|(_, known)| *known == op)) {
+        let value = match (infix(op), names::functions().find(|(_, known)| *known == op)) {
             (Some(symbol), _) => operands.join(&format!(" {symbol} ")),
             (_, Some((name, _))) => format!("{name}({})", operands.join(", ")),
             _ if op == Op::Neg => format!("-{}", operands[0]),
@@ -67,7 +67,7 @@ pub fn print(graph: &Graph, f: &mut fmt::Formatter) -> fmt::Result {
         };
         writeln!(f, "{prefix}{id} = {value};")?;
     }
-    // A name may hide an input or a constant, so all are read before any is given.
+    // A name may shadow an input or a constant, so copy those to temporaries before assigning any.
     let mut named: Vec<_> = graph.names.iter().collect();
     named.sort_unstable();
     let wanted: Vec<_> = named.iter().map(|(_, id)| **id).chain([graph.result]).collect();

@@ -1,11 +1,11 @@
-//! Float maths under the names that `std` gives it.
+//! The [`Float`] trait: float maths under the names that `std` gives it.
 
 use crate::Number;
 use crate::arch::math;
 use core::ops::Neg;
 
 macro_rules! float {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident;)*) => {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;)*) => {
         /// `f32` and `f64`, with the maths that `core` lacks: NVIDIA's libdevice on the GPU, and
         /// the platform's on the CPU. The two may differ in the last bits.
         ///
@@ -62,7 +62,7 @@ macro_rules! float {
                 (self.sin(), self.cos())
             }
 
-            /// The part after the point.
+            /// The fractional part.
             #[inline(always)]
             #[must_use]
             fn fract(self) -> Self {
@@ -127,77 +127,4 @@ macro_rules! float {
     };
 }
 
-/// Calls `$then!` with every function: its Rust name, further arguments, and its C names.
-macro_rules! functions {
-    ($then:ident) => {
-        $then! {
-            /// The sine, of radians.
-            sin() = sinf, sin;
-            /// The cosine, of radians.
-            cos() = cosf, cos;
-            /// The tangent, of radians.
-            tan() = tanf, tan;
-            /// The arcsine.
-            asin() = asinf, asin;
-            /// The arccosine.
-            acos() = acosf, acos;
-            /// The arctangent.
-            atan() = atanf, atan;
-            /// The angle of the point (`x`, `self`).
-            atan2(x) = atan2f, atan2;
-            /// The hyperbolic sine.
-            sinh() = sinhf, sinh;
-            /// The hyperbolic cosine.
-            cosh() = coshf, cosh;
-            /// The hyperbolic tangent.
-            tanh() = tanhf, tanh;
-            /// The inverse hyperbolic sine.
-            asinh() = asinhf, asinh;
-            /// The inverse hyperbolic cosine.
-            acosh() = acoshf, acosh;
-            /// The inverse hyperbolic tangent.
-            atanh() = atanhf, atanh;
-            /// e to this power.
-            exp() = expf, exp;
-            /// 2 to this power.
-            exp2() = exp2f, exp2;
-            /// e to this power, less 1, accurate near zero.
-            exp_m1() = expm1f, expm1;
-            /// The natural logarithm.
-            ln() = logf, log;
-            /// The natural logarithm of 1 plus this, accurate near zero.
-            ln_1p() = log1pf, log1p;
-            /// The logarithm to base 2.
-            log2() = log2f, log2;
-            /// The logarithm to base 10.
-            log10() = log10f, log10;
-            /// The square root, correctly rounded.
-            sqrt() = sqrtf, sqrt;
-            /// The cube root.
-            cbrt() = cbrtf, cbrt;
-            /// `self` to the power `exponent`.
-            powf(exponent) = powf, pow;
-            /// The length of the vector (`self`, `other`).
-            hypot(other) = hypotf, hypot;
-            /// The error function. Call it as `Float::erf(x)`: `std` reserves the method name.
-            erf() = erff, erf;
-            /// Rounds down.
-            floor() = floorf, floor;
-            /// Rounds up.
-            ceil() = ceilf, ceil;
-            /// Rounds towards zero.
-            trunc() = truncf, trunc;
-            /// Rounds to the nearest integer, halves away from zero.
-            round() = roundf, round;
-            /// Rounds to the nearest integer, halves to even.
-            round_ties_even() = rintf, rint;
-            /// `self * a + b`, rounded once. The compiler never fuses the two by itself.
-            mul_add(a, b) = fmaf, fma;
-            /// The exact remainder, with the sign of `self`. On the GPU `%` is not exact.
-            fmod(divisor) = fmodf, fmod;
-        }
-    };
-}
-
-functions!(float);
-pub(crate) use functions;
+super::table::float_functions!(float);

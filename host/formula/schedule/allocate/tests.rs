@@ -1,7 +1,6 @@
 use super::{Program, allocate};
-use crate::formula::parse::parse;
-use crate::formula::schedule::schedule;
-use crate::formula::step::{Source, Step};
+use crate::formula::schedule::{Source, Step, schedule};
+use crate::formula::text::parse;
 use std::sync::Arc;
 
 fn program(text: &str, slots: usize, piece: usize) -> Program {
@@ -26,7 +25,7 @@ fn run(program: &Program, x: f64) -> f64 {
                 Step::Restore { row, to } => slots[usize::from(*to)] = rows[*row as usize],
                 Step::Apply { op, operands, to } => {
                     let values = [0, 1, 2].map(|at| operands.iter().nth(at).map_or(0.0, read));
-                    slots[usize::from(*to)] = op.one(values);
+                    slots[usize::from(*to)] = op.fold(values);
                 }
             }
         }

@@ -1,12 +1,9 @@
-//! Building a formula from Rust.
+//! [`Expr`], with its methods and operators.
 
-use super::graph::{Builder, Graph, Id};
-use super::{lex, names};
-use crate::{Error, Result};
 use smallvec::SmallVec;
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::{fmt, iter, ops};
+use warpwise_gpu::__private::formula_functions;
 use warpwise_gpu::kernels::formula::Op;
 
 /// Arithmetic on named inputs, built with operators and methods, for [`Formula::new`].
@@ -30,21 +27,21 @@ use warpwise_gpu::kernels::formula::Op;
 /// [`Formula::new`]: crate::Formula::new
 #[derive(Clone)]
 #[must_use]
-pub struct Expr(Arc<Term>);
+pub struct Expr(pub(super) Arc<Term>);
 
-struct Term {
-    head: Head,
-    operands: SmallVec<[Expr; 2]>,
+pub(super) struct Term {
+    pub head: Head,
+    pub operands: SmallVec<[Expr; 2]>,
 }
 
 #[derive(Debug)]
-enum Head {
+pub(super) enum Head {
     Input(String),
     Constant(f64),
     Apply(Op),
 }
 
-/// The default would recurse once for each level.
+/// The default drop would recurse once for each level, and a deep expression would overflow the stack.
 impl Drop for Term {
     fn drop(&mut self) {
         while let Some(operand) = self.operands.pop() {
@@ -70,6 +67,12 @@ macro_rules! functions {
             #[doc = concat!("As `", stringify!($name), "` in a formula's text.")]
             $name($($other),*) = $op;
         )*);
+    };
+}
+
+macro_rules! maths_functions {
+    ($($name:ident($($other:ident),*) = $text:ident, $op:ident, $inlining:ident;)*) => {
+        functions!($($text($($other),*) = $op)*);
     };
 }
 
@@ -108,14 +111,11 @@ impl Expr {
         Self(Arc::new(Term { head: Head::Apply(op), operands: operands.into_iter().collect() }))
     }
 
+    formula_functions!(maths_functions);
+
     functions! {
-        sin() = Sin cos() = Cos tan() = Tan asin() = Asin acos() = Acos atan() = Atan
-        atan2(x) = Atan2 sinh() = Sinh cosh() = Cosh tanh() = Tanh
-        asinh() = Asinh acosh() = Acosh atanh() = Atanh
-        exp() = Exp expm1() = Expm1 log() = Log log1p() = Log1p log2() = Log2 log10() = Log10
-        sqrt() = Sqrt cbrt() = Cbrt pow(exponent) = Pow hypot(other) = Hypot erf() = Erf
-        abs() = Abs sign() = Sign floor() = Floor ceil() = Ceil min(other) = Min max(other) = Max
-        fmin(other) = MinNumber fmax(other) = MaxNumber fmod(divisor) = Fmod
+        abs() = Abs sign() = Sign min(other) = Min max(other) = Max
+        fmin(other) = MinNumber fmax(other) = MaxNumber
     }
 
     methods! {
@@ -227,43 +227,4 @@ impl iter::Product for Expr {
     fn product<I: Iterator<Item = Self>>(factors: I) -> Self {
         factors.reduce(ops::Mul::mul).unwrap_or_else(|| 1.into())
     }
-}
-
-/// Names must be ones that text could use, so that the formula can be printed.
-fn check_name(name: &str) -> Result<&str> {
-    match (lex::is_name(name), names::constant(name)) {
-        (true, None) => Ok(name),
-        (true, _) => Err(Error::Invalid(format!("`{name}` is a constant: choose another name"))),
-        _ => Err(Error::Invalid(format!(
-            "{} is not a name: use a letter or `_`, then letters, digits and `_`",
-            names::quoted(name)
-        ))),
-    }
-}
-
-/// The graph of these values, the last of which is the result.
-pub(super) fn lower(values: &[(Option<&str>, &Expr)]) -> Result<Graph> {
-    let (mut builder, mut done) = (Builder::default(), HashMap::<*const Term, Id>::new());
-    for (name, root) in values {
-        let mut stack = vec![*root];
-        while let Some(&Expr(term)) = stack.last().copied().as_ref() {
-            let id = |operand: &Expr| done.get(&Arc::as_ptr(&operand.0)).copied();
-            if let Some(operand) = term.operands.iter().find(|operand| id(operand).is_none()) {
-                stack.push(operand);
-                continue;
-            }
-            let operands: SmallVec<[Id; 3]> = term.operands.iter().filter_map(id).collect();
-            builder.graph.result = match &term.head {
-                Head::Input(name) => builder.input(check_name(name)?, 0),
-                Head::Constant(value) => builder.constant(*value),
-                Head::Apply(op) => builder.apply(*op, &operands),
-            };
-            done.insert(Arc::as_ptr(term), builder.graph.result);
-            stack.pop();
-        }
-        if let Some(name) = name {
-            builder.graph.names.insert(check_name(name)?.into(), builder.graph.result);
-        }
-    }
-    Ok(builder.finish())
 }

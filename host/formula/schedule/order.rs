@@ -1,13 +1,17 @@
-//! The order in which a formula's values are worked out.
+//! Instruction scheduling: the order in which a formula's values are computed.
+//!
+//! The aim is low register pressure. Sethi and Ullman's depth-first order is optimal for a tree, but
+//! can lose to the source order when values are shared. So both are measured, and the one with fewer
+//! values live at once is used. Nodes that no result needs are left out.
 
-use super::graph::{Graph, Id, Node};
+use crate::formula::graph::{Graph, Id, Node};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use warpwise_gpu::kernels::formula::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
-    /// Works out this node.
+    /// Computes this node.
     Apply(Op, Id),
     /// Writes its operand to this output.
     Output(u32),
@@ -25,7 +29,7 @@ pub struct Schedule {
     pub inputs: Vec<u32>,
     /// The node of each output.
     results: Vec<Id>,
-    /// A node to work out or, counting on from the last node, an output to write.
+    /// The id of a node to compute, or `nodes.len()` plus the index of an output to write.
     tasks: Vec<u32>,
 }
 
@@ -45,7 +49,7 @@ impl Schedule {
     }
 }
 
-/// Orders what `results` need: depth first or as written, whichever keeps fewer values alive.
+/// Orders the operations that `results` depend on. Each output is written right after its node.
 pub fn schedule(graph: &Arc<Graph>, results: &[Id]) -> Schedule {
     let nodes = &graph.nodes;
     let deep = depth_first(nodes, results);
@@ -57,7 +61,7 @@ pub fn schedule(graph: &Arc<Graph>, results: &[Id]) -> Schedule {
         _ => None,
     };
     let inputs = written.iter().filter_map(input).collect();
-    let order = std::cmp::min_by_key(deep, written, |order| most_alive(nodes, order));
+    let order = std::cmp::min_by_key(deep, written, |order| pressure(nodes, order));
 
     let mut outputs: Vec<(Id, u32)> = results.iter().copied().zip(nodes.len() as u32..).collect();
     outputs.sort_unstable();
@@ -73,7 +77,7 @@ pub fn schedule(graph: &Arc<Graph>, results: &[Id]) -> Schedule {
     Schedule { graph: graph.clone(), inputs, results: results.into(), tasks }
 }
 
-/// Sethi and Ullman's order: of a node's operands, first the one that needs most room.
+/// Sethi and Ullman's order: of a node's operands, first the one that needs most registers.
 fn depth_first(nodes: &[Node], results: &[Id]) -> Vec<Id> {
     let hardest_first = |node: &Node, needs: &[u32]| {
         let mut operands = SmallVec::<[Id; 3]>::from_slice(node.operands());
@@ -87,7 +91,8 @@ fn depth_first(nodes: &[Node], results: &[Id]) -> Vec<Id> {
         let held = operands.filter(|need| *need > 0).zip(0..).map(|(need, held)| need + held);
         needs.push(held.max().unwrap_or(u32::from(!node.operands().is_empty())));
     }
-    let (mut order, mut is_done) = (Vec::new(), vec![false; nodes.len()]);
+    let mut order = Vec::new();
+    let mut is_done = vec![false; nodes.len()];
     let mut stack: Vec<_> = results.iter().rev().map(|id| (*id, false)).collect();
     while let Some((id, is_ready)) = stack.pop() {
         if is_ready {
@@ -101,17 +106,20 @@ fn depth_first(nodes: &[Node], results: &[Id]) -> Vec<Id> {
     order
 }
 
-/// The most computed values that wait for a later use at one time.
-fn most_alive(nodes: &[Node], order: &[Id]) -> usize {
-    let (mut is_alive, mut alive, mut most) = (vec![false; nodes.len()], 0, 0);
+/// The register pressure of `order`: the most computed values that are live at once.
+fn pressure(nodes: &[Node], order: &[Id]) -> usize {
+    let mut is_live = vec![false; nodes.len()];
+    let mut live = 0;
+    let mut most = 0;
     for id in order.iter().rev() {
-        alive -= usize::from(is_alive[*id as usize]);
+        live -= usize::from(is_live[*id as usize]);
         for operand in nodes[*id as usize].operands().iter().map(|id| *id as usize) {
-            if matches!(nodes[operand], Node::Apply(..)) && !is_alive[operand] {
-                (is_alive[operand], alive) = (true, alive + 1);
+            if matches!(nodes[operand], Node::Apply(..)) && !is_live[operand] {
+                is_live[operand] = true;
+                live += 1;
             }
         }
-        most = most.max(alive);
+        most = most.max(live);
     }
     most
 }

@@ -1,5 +1,6 @@
 //! From text to tokens.
 
+use super::messages::quoted;
 use super::names;
 use crate::Result;
 use crate::error::diagnostic;
@@ -29,7 +30,8 @@ pub struct Token<'a> {
     pub starts_line: bool,
 }
 
-/// Longer ones first. Those with a dot are Julia's element-wise operators.
+/// A symbol comes before any that is a prefix of it. Those with a dot are Julia's element-wise
+/// operators.
 const SYMBOLS: &[(&str, Kind)] = &[
     ("**", Kind::Operator(Op::Pow)),
     ("*", Kind::Operator(Op::Mul)),
@@ -68,7 +70,7 @@ fn continues_name(c: char) -> bool {
     unicode_ident::is_xid_continue(c) || matches!(c, '₀'..='₉' | '′')
 }
 
-/// The length of the start of `text` whose characters pass `test`.
+/// The length of the longest prefix of `text` whose characters pass `test`.
 fn span(text: &str, test: impl Fn(char) -> bool) -> usize {
     text.find(|c| !test(c)).unwrap_or(text.len())
 }
@@ -88,7 +90,7 @@ impl<'a> Lexer<'a> {
         Self { text, offset: 0 }
     }
 
-    /// Skips spaces and comments, and tells whether a line ended.
+    /// Skips spaces and comments, and returns whether a line ended.
     fn skip(&mut self) -> bool {
         let mut ended = false;
         loop {
@@ -109,7 +111,8 @@ impl<'a> Lexer<'a> {
     pub fn next(&mut self) -> Result<Token<'a>> {
         let end_of_last = self.offset;
         let starts_line = self.skip();
-        let (offset, rest) = (self.offset, &self.text[self.offset..]);
+        let offset = self.offset;
+        let rest = &self.text[offset..];
         let scanned = match rest.as_bytes() {
             [] => return Ok(Token { kind: Kind::End, text: "", offset: end_of_last, starts_line }),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest),
@@ -122,6 +125,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// The length of the name that starts `text`, including a module such as `np.`.
 fn name(text: &str) -> usize {
     let len = span(text, continues_name);
     match text[len..].strip_prefix('.') {
@@ -132,6 +136,7 @@ fn name(text: &str) -> usize {
     }
 }
 
+/// The number that starts `text`, and its length.
 fn number(text: &str) -> Result<(Kind, usize), String> {
     let digits = |from: usize| from + span(&text[from..], |c| c.is_ascii_digit());
     let exponent = |at: usize| match text.as_bytes().get(at + 1..) {
@@ -146,24 +151,26 @@ fn number(text: &str) -> Result<(Kind, usize), String> {
     }
     let has_suffix = end > whole && text[end..].starts_with(['f', 'F', 'l', 'L']);
     if has_suffix && text[end..].starts_with('f') && exponent(end).is_some() {
-        let written = names::quoted(&text[..exponent(end).unwrap_or(end)]);
+        let written = quoted(&text[..exponent(end).unwrap_or(end)]);
         return Err(format!(
             "{written} means one thing in Julia and another in C: write `e` for an exponent, or \
              leave out the `f`"
         ));
     }
     let len = end + usize::from(has_suffix);
-    let stuck = span(&text[len..], |c| continues_name(c) || c == '.');
-    if stuck > 0 && !(stuck == 1 && matches!(symbol(&text[len..]), Ok((_, 2)))) {
-        let written = names::quoted(&text[..len + stuck]);
+    // Nothing like a name may touch the number, except the dot of an operator such as `.*`.
+    let trailing = span(&text[len..], |c| continues_name(c) || c == '.');
+    if trailing > 0 && !(trailing == 1 && matches!(symbol(&text[len..]), Ok((_, 2)))) {
+        let written = quoted(&text[..len + trailing]);
         return Err(format!("{written} is not a number; a product needs `*`"));
     }
     match text[..end].parse::<f64>() {
         Ok(value) if value.is_finite() => Ok((Kind::Number(value), len)),
-        _ => Err(format!("{} is too large for f64", names::quoted(&text[..end]))),
+        _ => Err(format!("{} is too large for f64", quoted(&text[..end]))),
     }
 }
 
+/// The operator or punctuation that starts `text`, and its length.
 fn symbol(text: &str) -> Result<(Kind, usize), String> {
     if text.starts_with("//") {
         return Err("`//` differs between languages: write `a / b` for Julia's fraction, \

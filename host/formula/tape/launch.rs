@@ -1,15 +1,14 @@
-//! Running a formula with the tape kernel.
+//! Uploading a tape, and launching the kernel that interprets it.
 
-use super::allocate::allocate;
-use super::batch::Batch;
 use super::encode::encode;
-use super::schedule::Schedule;
-use super::tuning;
 use crate::device::{Code, Geometry, Use};
+use crate::formula::bind::Batch;
+use crate::formula::schedule::{Schedule, allocate};
+use crate::formula::tuning;
 use crate::{Array, Device, Result};
 use std::marker::PhantomData;
 use warpwise_gpu::__private::{Entry, Pair, Slice, Value};
-use warpwise_gpu::kernels::formula::{Build, Frame, Instruction, tape};
+use warpwise_gpu::kernels::formula::{Frame, Instruction, TapeConfig, tape};
 
 /// A formula's instructions, on a device.
 pub struct Tape {
@@ -30,17 +29,18 @@ impl Tape {
 
     pub fn run(&self, batch: &Batch) -> Result<()> {
         let device = self.instructions.device();
-        let Build { run_bytes, threads } = if device.is_gpu() { Build::GPU } else { Build::CPU };
-        let shared = self.slots * run_bytes * threads;
+        let TapeConfig { tile_bytes, threads } =
+            if device.is_gpu() { TapeConfig::GPU } else { TapeConfig::CPU };
+        let shared = self.slots * tile_bytes * threads;
         let read = (self.instructions.buffer.clone(), Use::Read);
         batch.launch(&kernel(batch.double), self.rows, Some(read), |queue, frame| {
-            let turns =
-                (frame.count as usize * batch.element_bytes()).div_ceil(run_bytes * threads);
+            let block_tiles =
+                (frame.count as usize * batch.element_bytes()).div_ceil(tile_bytes * threads);
             let rounds = match device.is_gpu() {
                 true => 1,
-                false => turns.div_ceil(tuning::CPU_BLOCKS * device.limits().processors),
+                false => block_tiles.div_ceil(tuning::CPU_BLOCKS * device.limits().processors),
             };
-            let geometry = Geometry { blocks: turns.div_ceil(rounds), threads, shared };
+            let geometry = Geometry { blocks: block_tiles.div_ceil(rounds), threads, shared };
             // SAFETY: the batch made the frame for the schedule that this tape encodes, and
             // `shared` holds every slot.
             unsafe {
@@ -63,8 +63,9 @@ impl Tape {
 type Slots<T> = Pair<Slice<warpwise_gpu::SharedCell<T>>, ()>;
 type Arguments<T> = Pair<Value<Frame>, Pair<Value<u32>, Pair<Slice<Instruction>, Slots<T>>>>;
 
+/// The tape kernel for this precision.
 pub fn kernel(double: bool) -> Code {
-    // The bound holds `Arguments` to the kernel's signature.
+    // The trait bound checks `Arguments` against the kernel's signature.
     fn of<T, K: Entry<(T,), Arguments = Arguments<T>>>() -> Code {
         Code::of::<(T,), K>()
     }

@@ -1,15 +1,24 @@
-//! Giving each value of a schedule a slot, and spilling what does not fit.
+//! Register allocation: each value of a schedule gets a slot, and what does not fit is spilled.
+//!
+//! A backward pass finds the next use of each value. A forward pass then assigns slots. When none is
+//! free, it evicts the value whose next use is furthest away (Belady's rule). An evicted input is
+//! loaded again, and a computed value is spilled to a row of the scratch buffer.
+//!
+//! A long formula is compiled as several kernels, called pieces. Every live value is evicted at the
+//! end of a piece.
 
-use super::graph::{Id, Node};
-use super::schedule::{Action, Schedule};
+use super::order::{Action, Schedule};
 use super::step::{Operands, Slot, Source, Step};
+use crate::formula::graph::{Id, Node};
 use warpwise_gpu::kernels::formula::Op;
 
 #[derive(Default)]
 pub struct Program {
     /// No slot holds a value from one piece to the next.
     pub pieces: Vec<Vec<Step>>,
+    /// The number of slots that the steps use.
     pub slots: usize,
+    /// The number of scratch rows that they use.
     pub rows: usize,
 }
 
@@ -35,16 +44,17 @@ struct Allocator<'a> {
 
 /// Fits `schedule` into `most_slots` slots, at least 3, and pieces of at most `piece` tasks.
 pub fn allocate(schedule: &Schedule, most_slots: usize, piece: usize) -> Program {
-    let (nodes, tasks) = (schedule.graph.nodes.len(), schedule.tasks().len());
+    let nodes = schedule.graph.nodes.len();
+    let tasks = schedule.tasks().len();
     let mut next_use = vec![NEVER; nodes];
-    // For each operand of each task, the task that reads it after that one. The first is on top.
+    // For each operand of each task, the next task that reads it. A stack, with the first on top.
     let mut later_uses = Vec::new();
     for (at, task) in schedule.tasks().enumerate().rev() {
         later_uses.extend(task.operands.iter().rev().map(|id| next_use[*id as usize]));
         task.operands.iter().for_each(|id| next_use[*id as usize] = at as u32);
     }
 
-    let mut this = Allocator {
+    let mut allocator = Allocator {
         schedule,
         most_slots,
         next_use,
@@ -55,42 +65,46 @@ pub fn allocate(schedule: &Schedule, most_slots: usize, piece: usize) -> Program
         free_rows: Vec::new(),
         steps: Vec::new(),
     };
+    // Make the pieces equal in length.
     let piece = tasks.div_ceil(tasks.div_ceil(piece).max(1));
     let mut pieces = Vec::new();
     for (at, task) in schedule.tasks().enumerate() {
-        let operands: Operands = task.operands.iter().map(|id| this.fetch(*id)).collect();
+        let operands: Operands = task.operands.iter().map(|id| allocator.fetch(*id)).collect();
         for id in task.operands {
-            this.used(*id, later_uses.pop().unwrap_or(NEVER));
+            allocator.record_use(*id, later_uses.pop().unwrap_or(NEVER));
         }
         let step = match task.action {
-            Action::Apply(op, node) => Step::Apply { op, operands, to: this.place(node) },
+            Action::Apply(op, node) => {
+                Step::Apply { op, operands, to: allocator.assign_slot(node) }
+            }
             Action::Output(output) => Step::Store {
-                port: schedule.inputs.len() as u32 + output,
-                from: this.slot_to_store(task.operands[0], operands),
+                binding: schedule.inputs.len() as u32 + output,
+                from: allocator.slot_to_store(task.operands[0], operands),
             },
         };
-        this.steps.push(step);
+        allocator.steps.push(step);
         if (at + 1) % piece == 0 || at + 1 == tasks {
-            (0..this.slots.len()).for_each(|slot| this.evict(slot));
-            this.steps.shrink_to_fit();
-            pieces.push(std::mem::take(&mut this.steps));
+            (0..allocator.slots.len()).for_each(|slot| allocator.evict(slot));
+            allocator.steps.shrink_to_fit();
+            pieces.push(std::mem::take(&mut allocator.steps));
         }
     }
-    Program { pieces, slots: this.slots.len(), rows: this.rows as usize }
+    Program { pieces, slots: allocator.slots.len(), rows: allocator.rows as usize }
 }
 
 impl Allocator<'_> {
+    /// Makes a value available as an operand, loading or restoring it if it is in no slot.
     fn fetch(&mut self, id: Id) -> Source {
         let node = self.schedule.graph.nodes[id as usize];
         if let Node::Constant(bits) = node {
             return Source::Constant(f64::from_bits(bits));
         }
         if self.slot_of[id as usize] == NO_SLOT {
-            let to = self.place(id);
+            let to = self.assign_slot(id);
             self.steps.push(match node {
                 Node::Input(input) => {
-                    let port = self.schedule.inputs.partition_point(|other| *other < input);
-                    Step::Load { port: port as u32, to }
+                    let binding = self.schedule.inputs.partition_point(|other| *other < input);
+                    Step::Load { binding: binding as u32, to }
                 }
                 _ => Step::Restore { row: self.row_of[id as usize], to },
             });
@@ -103,13 +117,13 @@ impl Allocator<'_> {
         if let Source::Value(slot) = operands.get(0) {
             return slot;
         }
-        let to = self.place(id);
+        let to = self.assign_slot(id);
         self.steps.push(Step::Apply { op: Op::Same, operands, to });
         self.release(id);
         to
     }
 
-    fn used(&mut self, id: Id, next_use: u32) {
+    fn record_use(&mut self, id: Id, next_use: u32) {
         self.next_use[id as usize] = next_use;
         if next_use == NEVER {
             self.release(id);
@@ -127,8 +141,8 @@ impl Allocator<'_> {
         }
     }
 
-    /// Takes a free slot, or else that of the value which is needed last (Belady's rule).
-    fn place(&mut self, id: Id) -> Slot {
+    /// Gives a value a free slot, or else the slot of the value whose next use is furthest away.
+    fn assign_slot(&mut self, id: Id) -> Slot {
         if self.slots.len() < self.most_slots && !self.slots.contains(&None) {
             self.slots.push(None);
         }
@@ -142,7 +156,7 @@ impl Allocator<'_> {
         slot as Slot
     }
 
-    /// Empties a slot. An input can be read again, and so can a value that was spilled before.
+    /// Empties a slot, and spills its value unless that is an input or is already in a scratch row.
     fn evict(&mut self, slot: usize) {
         let Some(id) = self.slots[slot].take() else { return };
         let id = id as usize;

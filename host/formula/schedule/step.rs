@@ -1,20 +1,21 @@
-//! The steps of a formula whose values have slots. The tape and the compiler both start from them.
+//! The code after register allocation. The tape encoder and the PTX emitter both start from it.
 
 use warpwise_gpu::kernels::formula::Op;
 
+/// A register of the formula. It is shared memory on the tape, and real registers in compiled code.
 pub type Slot = u8;
 
-/// Ports are the inputs, then the outputs. Rows are in the scratch.
+/// Bindings number the inputs and then the outputs. Rows are those of the scratch buffer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
-    Load { port: u32, to: Slot },
-    Store { port: u32, from: Slot },
+    Load { binding: u32, to: Slot },
+    Store { binding: u32, from: Slot },
     Spill { row: u32, from: Slot },
     Restore { row: u32, to: Slot },
     Apply { op: Op, operands: Operands, to: Slot },
 }
 
-// A text can have a step for each of its bytes.
+// Steps must stay small, because a text can have one for each of its bytes.
 const _: () = assert!(size_of::<Step>() == 16);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +29,7 @@ pub enum Source {
 pub struct Operands {
     len: u8,
     slots: [Slot; 3],
-    /// As bytes, which need no padding.
+    /// An `f64`, stored as bytes to avoid alignment padding.
     constant: [u8; 8],
 }
 

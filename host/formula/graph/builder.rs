@@ -1,50 +1,17 @@
-//! A formula's arithmetic, with each distinct value once.
+//! Building a graph, with its simplifications.
+//!
+//! Nodes are hash-consed: adding one that exists returns its id, which merges common subexpressions.
+//! Operations on constants are folded, and small whole powers become multiplications.
 
+use super::dag::{Graph, Id, Node, commutes};
 use hashbrown::{DefaultHashBuilder, HashTable};
-use std::collections::HashMap;
 use std::hash::BuildHasher;
 use warpwise_gpu::kernels::formula::Op;
 
-/// An index into [`Graph::nodes`]. Operands come before their users.
-pub type Id = u32;
+/// The largest whole exponent that becomes multiplications. Their rounding error grows with it.
+const MAX_EXPANDED_POWER: f64 = 8.0;
 
-/// The largest whole exponent that is multiplied out. The error grows with it.
-const MULTIPLIED_OUT: f64 = 8.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    /// An index into [`Graph::inputs`].
-    Input(u32),
-    /// The bits of an `f64`.
-    Constant(u64),
-    Apply(Op, [Id; 3]),
-}
-
-impl Node {
-    pub fn operands(&self) -> &[Id] {
-        match self {
-            Self::Apply(op, operands) => &operands[..op.arity()],
-            _ => &[],
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Graph {
-    pub nodes: Vec<Node>,
-    /// Each input's name, and the offset in the text of its first use.
-    pub inputs: Vec<(Box<str>, usize)>,
-    /// The last value given to each name.
-    pub names: HashMap<Box<str>, Id>,
-    pub result: Id,
-}
-
-/// Whether swapping the operands keeps every bit of the result, but for a NaN's.
-pub fn commutes(op: Op) -> bool {
-    matches!(op, Op::Add | Op::Mul | Op::Equal | Op::Unequal)
-}
-
-/// Its tables hold only indices, and look the keys up in the graph. A copy of each key would take
+/// The hash tables hold only indices, and look the keys up in the graph. A copy of each key would take
 /// several times the memory of the graph itself.
 #[derive(Default)]
 pub struct Builder {
@@ -104,32 +71,37 @@ impl Builder {
         }
     }
 
-    /// Arithmetic on constants alone is done here, in `f64`, as Python does it before NumPy runs.
-    pub fn apply(&mut self, op: Op, given: &[Id]) -> Id {
-        let mut operands = [given[0]; 3];
-        operands[..given.len()].copy_from_slice(given);
+    /// Constants are folded in `f64`, as Python evaluates them before NumPy sees an array.
+    pub fn apply(&mut self, op: Op, arguments: &[Id]) -> Id {
+        let mut operands = [arguments[0]; 3];
+        operands[..arguments.len()].copy_from_slice(arguments);
         match (op, operands.map(|id| self.value(id))) {
-            (_, [Some(a), Some(b), Some(c)]) => return self.constant(op.one([a, b, c])),
-            (Op::Pow, [_, Some(0.5), _]) => return self.apply(Op::Sqrt, &given[..1]),
+            (_, [Some(a), Some(b), Some(c)]) => return self.constant(op.fold([a, b, c])),
+            (Op::Pow, [_, Some(0.5), _]) => return self.apply(Op::Sqrt, &arguments[..1]),
             (Op::Pow, [_, Some(n), _])
-                if n.fract() == 0.0 && (1.0..=MULTIPLIED_OUT).contains(&n.abs()) =>
+                if n.fract() == 0.0 && (1.0..=MAX_EXPANDED_POWER).contains(&n.abs()) =>
             {
-                return self.power(given[0], n as i32);
+                return self.power(arguments[0], n as i32);
             }
-            // An instruction of the tape has no room for a constant beside a third operand.
-            (Op::Select, values) => {
+            // A tape instruction has no room for both a constant and a third operand, so copy each
+            // constant to a value first.
+            (_, values) if op.arity() == 3 => {
                 for (operand, _) in operands.iter_mut().zip(values).filter(|it| it.1.is_some()) {
                     *operand = self.add(Node::Apply(Op::Same, [*operand; 3]));
                 }
             }
-            _ if commutes(op) && given[0] > given[1] => operands = [given[1], given[0], given[1]],
+            _ if commutes(op) && arguments[0] > arguments[1] => {
+                operands = [arguments[1], arguments[0], arguments[1]]
+            }
             _ => {}
         }
         self.add(Node::Apply(op, operands))
     }
 
+    /// Exponentiation by squaring.
     fn power(&mut self, base: Id, exponent: i32) -> Id {
-        let (magnitude, mut result) = (exponent.unsigned_abs(), base);
+        let magnitude = exponent.unsigned_abs();
+        let mut result = base;
         for bit in (0..magnitude.ilog2()).rev() {
             result = self.apply(Op::Mul, &[result, result]);
             if magnitude >> bit & 1 == 1 {

@@ -1,0 +1,6 @@
+//! Float maths: the table of functions, and the trait that is generated from it.
+
+mod float;
+pub mod table;
+
+pub use float::Float;

@@ -1,0 +1,28 @@
+//! An array without its element type, so that evaluation is not generic.
+
+use crate::device::Buffer;
+use crate::geometry::Operand;
+use crate::storage::Storage;
+use crate::{ArrayBase, Scalar};
+use std::sync::Arc;
+
+pub struct Untyped {
+    pub buffer: Arc<Buffer>,
+    /// Where the elements are in the buffer.
+    pub elements: Operand,
+}
+
+impl Clone for Untyped {
+    fn clone(&self) -> Self {
+        let elements = Operand { layout: self.elements.layout.clone(), ..self.elements };
+        Self { buffer: self.buffer.clone(), elements }
+    }
+}
+
+impl Untyped {
+    pub fn of<T: Scalar>(array: &ArrayBase<T, impl Storage>) -> Self {
+        let layout = array.layout.clone();
+        let elements = Operand { address: array.address(), element_bytes: size_of::<T>(), layout };
+        Self { buffer: array.buffer.clone(), elements }
+    }
+}
