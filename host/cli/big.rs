@@ -1,15 +1,12 @@
 //! A sum of irregular terms over eight inputs: the text of `benches/big_expression.py`.
 
-use crate::check::Outcome;
-use anyhow::Result;
 use rand_mt::Mt;
-use rayon::prelude::*;
 use warpwise::prelude::*;
 
 pub const INPUTS: usize = 8;
 pub const NAMES: [&str; INPUTS] = ["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"];
 
-/// Draws what Python's `random.Random` draws.
+/// Gives the same numbers as Python's `random.Random`.
 struct Random(Mt);
 
 impl Random {
@@ -20,7 +17,7 @@ impl Random {
             .unwrap_or(0)
     }
 
-    /// Rounded to five places.
+    /// Rounded to five decimal places.
     fn uniform(&mut self, low: f64, high: f64) -> f64 {
         let bits = u64::from(self.0.next_u32() >> 5) << 26 | u64::from(self.0.next_u32() >> 6);
         let value = low + (high - low) * (bits as f64 / (1_u64 << 53) as f64);
@@ -50,7 +47,8 @@ impl Term {
     }
 
     fn value(&self, x: [f64; INPUTS]) -> f64 {
-        let (Self { c, a, .. }, [i, j, k]) = (self, self.inputs.map(|input| x[input]));
+        let Self { c, a, .. } = self;
+        let [i, j, k] = self.inputs.map(|input| x[input]);
         match self.form {
             0 => c * (a * i + j).sin() * k,
             1 => c * (a * i).cos() * j,
@@ -62,9 +60,9 @@ impl Term {
     }
 }
 
-pub struct Big(Vec<Term>);
+pub struct BigExpression(Vec<Term>);
 
-impl Big {
+impl BigExpression {
     pub fn new(terms: usize) -> Self {
         let mut random = Random(Mt::new_with_key([1]));
         let term = |_| Term {
@@ -80,7 +78,7 @@ impl Big {
         self.0.iter().map(Term::text).collect::<Vec<_>>().join(" +\n")
     }
 
-    /// The sum, worked out directly.
+    /// The reference value, computed on the host.
     pub fn value(&self, x: [f64; INPUTS]) -> f64 {
         self.0.iter().map(|term| term.value(x)).sum()
     }
@@ -97,27 +95,12 @@ pub fn eval(formula: &Formula, inputs: &[Array<f32>]) -> warpwise::Result<Array<
     formula.eval(NAMES.iter().zip(inputs))
 }
 
-/// The 10,000-term case of `warpwise check`.
-pub fn check(device: &Device) -> Result<Outcome> {
-    let (big, mut random) = (Big::new(10_000), fastrand::Rng::with_seed(1));
-    let points: Vec<_> = (0..4096).map(|_| std::array::from_fn(|_| random.f32())).collect();
-    let upload = |input: usize| {
-        let values: Vec<f32> = points.iter().map(|x: &[f32; INPUTS]| x[input]).collect();
-        device.array(&values, [values.len()])
-    };
-    let inputs: Vec<_> = (0..INPUTS).map(upload).collect::<Result<_, _>>()?;
-    let got = eval(&Formula::parse(&big.text())?, &inputs)?.to_vec()?;
-    let got = got.into_iter().map(f64::from).collect();
-    let expected = points.par_iter().map(|x| big.value(x.map(f64::from))).collect();
-    Ok(Outcome { expected, got, tolerance: big.tolerance() })
-}
-
 #[cfg(test)]
 mod tests {
     /// The figures are those of the output of `benches/big_expression.py 10000`.
     #[test]
     fn the_text_is_the_one_that_the_peers_get() {
-        let text = super::Big::new(10_000).text() + "\n";
+        let text = super::BigExpression::new(10_000).text() + "\n";
         let digest =
             text.bytes().fold(0_u64, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
         assert_eq!((text.len(), digest), (293_937, 14_079_433_390_161_372_840));

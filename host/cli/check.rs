@@ -1,17 +1,19 @@
-//! `warpwise check`: the five cases, against references worked out on the host.
+//! `warpwise check`: the five cases, against references computed on the host.
 
+use crate::big::{self, BigExpression, INPUTS};
 use crate::progress;
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use std::io::Write;
 use std::time::Instant;
 use warpwise::prelude::*;
 use warpwise_checks::cases::*;
 
 /// What a case should give and what it gave, and how far apart those may be.
-pub struct Outcome {
-    pub expected: Vec<f64>,
-    pub got: Vec<f64>,
-    pub tolerance: f64,
+struct Outcome {
+    expected: Vec<f64>,
+    got: Vec<f64>,
+    tolerance: f64,
 }
 
 impl Outcome {
@@ -46,7 +48,7 @@ const CASES: &[(&str, Case)] = &[
     }),
     ("5a 36 terms, written out", |device| series(device, |x| series36.map(x))),
     ("5b 36 terms, as a loop", |device| series(device, |x| series36_loop.map(x))),
-    ("5c 10,000 irregular terms, from text", crate::big::check),
+    ("5c 10,000 irregular terms, from text", irregular_terms),
 ];
 
 pub fn run(device: &Device) -> Result<()> {
@@ -67,11 +69,13 @@ pub fn run(device: &Device) -> Result<()> {
 
 /// All the values if they are few, else the worst of them.
 fn describe(outcome: &Outcome) -> (String, bool) {
-    let (Outcome { expected, got, .. }, (at, ok)) = (outcome, outcome.worst());
+    let Outcome { expected, got, .. } = outcome;
+    let (at, ok) = outcome.worst();
     if expected.len() <= 2 || expected.len() != got.len() {
         return (format!("expected {expected:?}, got {got:?}"), ok);
     }
-    let (len, expected, got) = (got.len(), expected[at] as f32, got[at] as f32);
+    let len = got.len();
+    let [expected, got] = [expected[at] as f32, got[at] as f32];
     (format!("expected {expected:?}, got {got:?} (worst of {len})"), ok)
 }
 
@@ -125,6 +129,21 @@ fn series(
     let y = map(&device.array(&x, [1000, 1000])?)?;
     let exact = Outcome::exact(x.into_iter().map(series_reference).collect(), &y)?;
     Ok(Outcome { tolerance: SERIES_TOLERANCE, ..exact })
+}
+
+fn irregular_terms(device: &Device) -> Result<Outcome> {
+    let big = BigExpression::new(10_000);
+    let mut random = fastrand::Rng::with_seed(1);
+    let points: Vec<_> = (0..4096).map(|_| std::array::from_fn(|_| random.f32())).collect();
+    let upload = |input: usize| {
+        let values: Vec<f32> = points.iter().map(|x: &[f32; INPUTS]| x[input]).collect();
+        device.array(&values, [values.len()])
+    };
+    let inputs: Vec<_> = (0..INPUTS).map(upload).collect::<Result<_, _>>()?;
+    let got = big::eval(&Formula::parse(&big.text())?, &inputs)?.to_vec()?;
+    let got = got.into_iter().map(f64::from).collect();
+    let expected = points.par_iter().map(|x| big.value(x.map(f64::from))).collect();
+    Ok(Outcome { expected, got, tolerance: big.tolerance() })
 }
 
 #[cfg(test)]

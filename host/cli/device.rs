@@ -55,10 +55,10 @@ impl Choice {
     }
 }
 
-/// Rayon would start them at their first use, and panic if there is no memory for their stacks.
+/// Starts Rayon's threads. Left to itself, it would panic if there is no memory for their stacks.
 fn start_threads() -> Result<()> {
     match rayon::ThreadPoolBuilder::new().build_global() {
-        // An error with no source says that they run already.
+        // An error with no source means that they are already running.
         Err(error) if std::error::Error::source(&error).is_some() => Err(error).context(
             "out of memory or threads for the CPU device; set RAYON_NUM_THREADS to use fewer",
         ),

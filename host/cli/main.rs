@@ -52,10 +52,10 @@ enum Command {
     Bench(bench::Options),
 }
 
-/// The most characters of an error that are printed. One that gives a shape has no other bound.
+/// The most characters of an error that are printed. One that quotes a shape can be of any length.
 const LONGEST_ERROR: usize = 2000;
 
-/// Wrong usage comes before any other error, and a bad output before any work.
+/// Usage errors are reported first, and a bad output path is reported before any work starts.
 fn run(Arguments { command, device }: Arguments) -> Result<()> {
     match command {
         Command::Check => check::run(&device.open()?),

@@ -1,6 +1,6 @@
 //! One atomic operation at a time, spread over many cells and crowded into few.
 
-use super::{Bench, verify};
+use super::harness::{Bench, verify};
 use anyhow::Result;
 use warpwise::prelude::*;
 use warpwise::{Number, f16};
@@ -14,19 +14,19 @@ struct Load {
     threads: u32,
     cells: usize,
     /// The number of addresses at which the cells are timed. The row gives the mean.
-    places: usize,
+    placements: usize,
 }
 
 /// No cell gets over 2,048 additions, which `f16` can count.
 const LOADS: [Load; 2] = [
-    Load { name: "spread", threads: 1 << 22, cells: 1 << 22, places: 1 },
-    Load { name: "contended", threads: 1 << 15, cells: 256, places: 16 },
+    Load { name: "spread", threads: 1 << 22, cells: 1 << 22, placements: 1 },
+    Load { name: "contended", threads: 1 << 15, cells: 256, placements: 16 },
 ];
 
-/// The bytes from one place to the next. A few cells take as long as the busiest slice of the L2
-/// cache does, and their address decides how they fall over the slices. Sixteen of these steps
-/// visit every 256-byte offset in 4 KiB, so the allocator's choice of address favours nobody.
-const PLACE_STEP: usize = 4096 + 256;
+/// The bytes from one placement of the cells to the next. With few cells, the time is that of the
+/// busiest L2 slice, and the cells' address decides how they map to slices. Sixteen of these steps
+/// visit every 256-byte offset in 4 KiB, so the mean does not depend on the allocator's address.
+const PLACEMENT_STEP: usize = 4096 + 256;
 
 type Launcher<T> = fn(Grid, (u32, u32, &mut ViewMut<T>)) -> warpwise::Result<()>;
 
@@ -47,21 +47,21 @@ fn rows<T: Number>(
     launch: Launcher<T>,
     apply: fn(u32, u32) -> u32,
 ) -> Result<()> {
-    let step = PLACE_STEP / size_of::<T>();
-    LOADS.into_iter().try_for_each(|Load { name: load, threads, cells, places }| {
+    let step = PLACEMENT_STEP / size_of::<T>();
+    LOADS.into_iter().try_for_each(|Load { name: load, threads, cells, placements }| {
         bench.row(&format!("atomic {name} {load}"), || {
             let mask = cells as u32 - 1;
             let grid = Grid::blocks(threads as usize / 256, 256);
             let stride = step.max(cells);
             let call = || {
-                let mut array = bench.device.zeros([places * stride])?;
-                for start in (0..places).map(|place| place * stride) {
+                let mut array = bench.device.zeros([placements * stride])?;
+                for start in (0..placements).map(|place| place * stride) {
                     let mut place = array.view_mut().slice(s![start..start + cells])?;
                     launch(grid, (ROUNDS, mask, &mut place))?;
                 }
                 Ok(array)
             };
-            let ms = bench.time(call)? / places as f64;
+            let ms = bench.time(call)? / placements as f64;
 
             let mut expected = vec![0; stride];
             for (thread, round) in (0..ROUNDS).flat_map(|r| (0..threads).map(move |t| (t, r))) {

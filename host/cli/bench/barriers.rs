@@ -1,6 +1,6 @@
 //! Block collectives, and the CPU device's scheduler.
 
-use super::{Bench, random_at, verify};
+use super::harness::{Bench, random_at, verify};
 use anyhow::Result;
 use warpwise::prelude::*;
 use warpwise_checks::bench::{
@@ -12,14 +12,14 @@ const THREADS: usize = 256;
 type Launcher = fn(Grid, (u32, &Array<f32>, &mut Array<f32>)) -> warpwise::Result<()>;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    // Once, the memory sets the pace. With many rounds, the collective does.
+    // One round is bound by memory bandwidth. Many rounds are bound by the collective.
     for (label, len, rounds) in [("2^26", 1 << 26, 1), ("2^20 x64", 1 << 20, 64)] {
         bench.row(&format!("block reduce {label}"), || {
             collective(bench, len, rounds, |grid, it| block_sums.launch(grid, it), |_| THREADS)
         })?;
         bench.row(&format!("block reduce_to_first {label}"), || {
-            let reach = |me| if me == 0 { THREADS } else { 0 };
-            collective(bench, len, rounds, |grid, it| block_sums_to_first.launch(grid, it), reach)
+            let terms = |me| if me == 0 { THREADS } else { 0 };
+            collective(bench, len, rounds, |grid, it| block_sums_to_first.launch(grid, it), terms)
         })?;
         bench.row(&format!("block scan {label}"), || {
             collective(bench, len, rounds, |grid, it| block_scans.launch(grid, it), |me| me + 1)
@@ -37,17 +37,18 @@ pub fn run(bench: &Bench) -> Result<()> {
     })
 }
 
-/// `reach` gives how many of its block's values a thread ends up with.
+/// `terms` gives how many of its block's values are summed into a thread's result.
 fn collective(
     bench: &Bench,
     len: usize,
     rounds: u32,
     launch: Launcher,
-    reach: fn(usize) -> usize,
+    terms: fn(usize) -> usize,
 ) -> Result<f64> {
     let (x, mut out) = (bench.random(1, &[len])?, bench.device.zeros([len])?);
     let ms = bench.time(|| launch(Grid::blocks(len / THREADS, THREADS), (rounds, &x, &mut out)))?;
-    let (rounds, first) = (f64::from(rounds), |i: usize| i / THREADS * THREADS);
+    let rounds = f64::from(rounds);
+    let first = |i: usize| i / THREADS * THREADS;
     let term = |i| rounds * (f64::from(random_at::<f32>(1, i)) + (rounds - 1.0) / 2.0);
-    verify(&out, 1e-5, |i| (first(i)..).take(reach(i % THREADS)).map(term).sum()).map(|()| ms)
+    verify(&out, 1e-5, |i| (first(i)..).take(terms(i % THREADS)).map(term).sum()).map(|()| ms)
 }

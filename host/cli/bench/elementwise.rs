@@ -1,6 +1,6 @@
 //! Broadcasts: the plain ones, and awkward shapes and types.
 
-use super::{Bench, Random, random_at, verify};
+use super::harness::{Bench, Random, random_at, verify};
 use crate::check::{SERIES_TOLERANCE, series_reference};
 use anyhow::Result;
 use warpwise::prelude::*;

@@ -1,7 +1,7 @@
 //! Formulas, from text.
 
-use super::{Bench, random_at, verify};
-use crate::big::{self, Big, INPUTS};
+use super::harness::{Bench, random_at, verify};
+use crate::big::{self, BigExpression, INPUTS};
 use anyhow::{Result, ensure};
 use std::time::Instant;
 use warpwise::formula::Compilation;
@@ -58,7 +58,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.row(&format!("formula f64 {name} 2^22"), || double(bench, text, *reference))?;
     }
     bench.row("formula f64 50 terms 2^22", || {
-        let big = Big::new(50);
+        let big = BigExpression::new(50);
         double(bench, &big.text(), |x| big.value(x))
     })?;
     Ok(())
@@ -84,7 +84,8 @@ fn inputs(bench: &Bench) -> Result<Vec<Array<f32>>> {
 
 /// From the text to the finished result, with the inputs already on the device.
 fn first(bench: &Bench, terms: usize, compilation: Compilation) -> Result<f64> {
-    let (big, inputs) = (Big::new(terms), inputs(bench)?);
+    let big = BigExpression::new(terms);
+    let inputs = inputs(bench)?;
     let text = big.text();
     bench.device.synchronize()?;
     let start = Instant::now();
@@ -95,9 +96,10 @@ fn first(bench: &Bench, terms: usize, compilation: Compilation) -> Result<f64> {
     check(&big, &result).map(|()| ms)
 }
 
-/// A call once any compiling has finished.
+/// The time of one call, after any compiling has finished.
 fn steady(bench: &Bench, terms: usize, compilation: Compilation) -> Result<f64> {
-    let (big, inputs) = (Big::new(terms), inputs(bench)?);
+    let big = BigExpression::new(terms);
+    let inputs = inputs(bench)?;
     let formula = Formula::parse(&big.text())?.with_compilation(compilation);
     if compilation != Compilation::Off && bench.device.is_gpu() {
         big::eval(&formula.with_compilation(Compilation::Wait), &inputs)?;
@@ -107,7 +109,7 @@ fn steady(bench: &Bench, terms: usize, compilation: Compilation) -> Result<f64> 
 }
 
 /// Checks 1,002 elements, from the first to the last.
-fn check(big: &Big, result: &Array<f32>) -> Result<()> {
+fn check(big: &BigExpression, result: &Array<f32>) -> Result<()> {
     for (index, got) in result.to_vec()?.into_iter().enumerate().step_by(SIDE - 1) {
         let (got, expected) = (f64::from(got), big.value(point(index)));
         ensure!(

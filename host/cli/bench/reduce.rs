@@ -1,6 +1,6 @@
 //! Sums.
 
-use super::{Bench, Random, random_at, verify};
+use super::harness::{Bench, Random, random_at, verify};
 use anyhow::Result;
 use rayon::prelude::*;
 

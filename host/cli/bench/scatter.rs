@@ -1,6 +1,6 @@
 //! Scatters, gathers and histograms.
 
-use super::{Bench, verify};
+use super::harness::{Bench, random_at, verify};
 use anyhow::Result;
 use rayon::prelude::*;
 use std::cell::OnceCell;
@@ -28,7 +28,7 @@ const CASES: [(&str, u32, bool, usize); 14] = [
     ("cyclic", pattern::CYCLIC, false, 1 << 20),
     ("cyclic", pattern::CYCLIC, false, 1 << 26),
 ];
-/// The cases that the peers run too.
+/// The peers run this many of the cases, from the first.
 const SHARED_CASES: usize = 9;
 
 pub fn run(bench: &Bench) -> Result<()> {
@@ -42,7 +42,8 @@ pub fn run(bench: &Bench) -> Result<()> {
                 made.get().expect("it is set above").time(bench, op)
             })
         };
-        let (name, shared) = (format!("2^26 {name} {cells}"), number < SHARED_CASES);
+        let name = format!("2^26 {name} {cells}");
+        let shared = number < SHARED_CASES;
         let family = if shared { "scatter_add" } else { "awkward scatter_add" };
         row(format!("{family} {name}"), Some(Op::Add))?;
         if shared && cells > 1 {
@@ -104,7 +105,7 @@ impl Input {
         let tolerance = match op {
             Some(Op::ReproducibleAdd) => 6e-8,
             Some(_) => 1e-4,
-            // A busy cell's running sum grows until it rounds much of each value away.
+            // The running sum of a frequent index grows so large that each addition loses many bits.
             None => 1e-2,
         };
         verify(&target, tolerance, |cell| self.sums[cell]).map(|()| ms)
@@ -112,23 +113,25 @@ impl Input {
 }
 
 fn gather(bench: &Bench, input: &Input) -> Result<f64> {
-    let (table, width) = (bench.random::<f32>(2, &input.shape)?, input.shape[1]);
+    let table = bench.random::<f32>(2, &input.shape)?;
+    let width = input.shape[1];
     let ms = bench.time(|| table.gather(&input.indices))?;
     let indices = input.indices.to_vec()?;
     let source = |i: usize| indices[i / width] as usize * width + i % width;
-    let expected = |i| super::random_at::<f32>(2, source(i)).into();
+    let expected = |i| random_at::<f32>(2, source(i)).into();
     verify(&table.gather(&input.indices)?, 0.0, expected).map(|()| ms)
 }
 
 fn histogram(bench: &Bench, count: usize) -> Result<f64> {
-    let (len, bins) = (1 << 28, Bins::even(count, 0.0, 1.0)?);
+    let len = 1 << 28;
+    let bins = Bins::even(count, 0.0, 1.0)?;
     let x = bench.random::<f32>(1, &[len])?;
     let ms = bench.time(|| x.histogram(&bins))?;
     let tally = |part: usize| {
         let mut counts = vec![0_u32; count];
         for i in part << 22..(part + 1) << 22 {
             // The product is exact, as `count` is a power of two.
-            counts[(super::random_at::<f32>(1, i) * count as f32) as usize] += 1;
+            counts[(random_at::<f32>(1, i) * count as f32) as usize] += 1;
         }
         counts
     };

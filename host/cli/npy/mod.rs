@@ -1,74 +1,14 @@
 //! NumPy's `.npy` files: a header that gives the type and the shape, and then the elements.
 
+mod any;
+mod chunk;
 mod dtype;
 mod header;
 mod literal;
 mod read;
 mod write;
 
+pub(crate) use any::with_array;
+pub use any::{Any, Stored};
 pub use read::load;
 pub use write::save;
-
-use anyhow::{Result, bail};
-use dtype::Kind;
-use warpwise::{Array, Scalar, f16};
-
-/// Elements move between a file and a device in chunks of this many bytes, so that the host never
-/// holds a second copy of an array.
-const CHUNK_BYTES: usize = 4 << 20;
-
-/// A type of element that a file can hold.
-pub trait Stored: Scalar {
-    const KIND: Kind;
-}
-
-macro_rules! arrays {
-    ($($variant:ident($t:ty) = $kind:ident,)*) => {
-        /// A file's contents, on the device and row-major.
-        pub enum Any {
-            $($variant(Array<$t>),)*
-        }
-
-        $(impl Stored for $t {
-            const KIND: Kind = Kind::$kind;
-        })*
-
-        impl Any {
-            fn read(data: read::Data<impl std::io::Read>) -> Result<Self> {
-                let dtype = data.header.dtype;
-                $(if (dtype.kind, dtype.bytes) == (Kind::$kind, size_of::<$t>()) {
-                    return data.upload().map(Self::$variant);
-                })*
-                bail!("it holds `{dtype}`, a size that is not supported")
-            }
-        }
-    };
-}
-
-arrays! {
-    Bool(bool) = Bool,
-    I8(i8) = Signed,
-    I16(i16) = Signed,
-    I32(i32) = Signed,
-    I64(i64) = Signed,
-    U8(u8) = Unsigned,
-    U16(u16) = Unsigned,
-    U32(u32) = Unsigned,
-    U64(u64) = Unsigned,
-    F16(f16) = Float,
-    F32(f32) = Float,
-    F64(f64) = Float,
-}
-
-/// Evaluates `$body` with `$array` as the typed array in an [`Any`].
-macro_rules! with_array {
-    ($any:expr, $array:ident => $body:expr) => {
-        $crate::npy::with_array!(@ $any, $array, $body, Bool I8 I16 I32 I64 U8 U16 U32 U64 F16 F32 F64)
-    };
-    (@ $any:expr, $array:ident, $body:expr, $($variant:ident)*) => {
-        match $any {
-            $($crate::npy::Any::$variant($array) => $body,)*
-        }
-    };
-}
-pub(crate) use with_array;

@@ -1,7 +1,8 @@
 //! From a file to an array.
 
+use super::any::{Any, Upload};
+use super::chunk::CHUNK_BYTES;
 use super::header::Header;
-use super::{Any, CHUNK_BYTES};
 use crate::progress;
 use anyhow::{Context, Result, bail};
 use std::fs::File;
@@ -24,22 +25,22 @@ pub fn load(device: &Device, path: &Path) -> Result<Any> {
 }
 
 /// `bytes` is the size of the whole file, which a pipe does not have.
-pub(super) fn read(device: &Device, mut reader: impl Read, bytes: Option<u64>) -> Result<Any> {
+fn read(device: &Device, mut reader: impl Read, bytes: Option<u64>) -> Result<Any> {
     let (header, header_bytes) = Header::read(&mut reader)?;
     let bytes = bytes.map(|all| all.saturating_sub(header_bytes));
-    Any::read(Data { device, header, reader, bytes })
+    Any::read(header.dtype, Data { device, header, reader, bytes })
 }
 
 /// What follows a header, and its size if that is known.
-pub(super) struct Data<'a, R> {
+struct Data<'a, R> {
     device: &'a Device,
-    pub header: Header,
+    header: Header,
     reader: R,
     bytes: Option<u64>,
 }
 
-impl<R: Read> Data<'_, R> {
-    pub fn upload<T: Scalar>(mut self) -> Result<Array<T>> {
+impl<R: Read> Upload for Data<'_, R> {
+    fn upload<T: Scalar>(mut self) -> Result<Array<T>> {
         let len = self.len()?;
         if let Some(has) = self.bytes.filter(|has| *has < (len * size_of::<T>()) as u64) {
             return self.truncated(has);
@@ -52,8 +53,10 @@ impl<R: Read> Data<'_, R> {
         shape.reverse();
         Ok(flat.into_shape(shape)?.t().to_array()?)
     }
+}
 
-    /// The number of elements. An empty axis does not excuse others that are too long.
+impl<R: Read> Data<'_, R> {
+    /// The number of elements. The other axes must not overflow even if one is empty.
     fn len(&self) -> Result<usize> {
         let Header { dtype, shape, .. } = &self.header;
         match shape.iter().try_fold(dtype.bytes, |bytes, len| bytes.checked_mul(*len.max(&1))) {
@@ -65,7 +68,7 @@ impl<R: Read> Data<'_, R> {
     /// The elements in the order of the file.
     fn flat<T: Scalar>(&mut self, len: usize) -> Result<Array<T>> {
         let step = CHUNK_BYTES / size_of::<T>();
-        // The first chunk comes before the allocation, so that a short pipe is called truncated.
+        // Read the first chunk before allocating, so that a short pipe is reported as truncated.
         let first = self.chunk(0, len.min(step))?;
         if len <= step {
             return Ok(first);
@@ -80,7 +83,7 @@ impl<R: Read> Data<'_, R> {
         Ok(all)
     }
 
-    /// The next `len` elements, which `start` others came before.
+    /// The next `len` elements, the first of which has index `start`.
     fn chunk<T: Scalar>(&mut self, start: usize, len: usize) -> Result<Array<T>> {
         let size = size_of::<T>();
         let mut bytes = Vec::with_capacity(len * size);

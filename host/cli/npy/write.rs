@@ -1,8 +1,9 @@
 //! From an array to a file.
 
+use super::any::Stored;
+use super::chunk::CHUNK_BYTES;
 use super::dtype::Dtype;
 use super::header::Header;
-use super::{CHUNK_BYTES, Stored};
 use crate::output::Output;
 use crate::progress;
 use anyhow::{Context, Result};
@@ -10,7 +11,8 @@ use std::io::Write;
 use warpwise::{Array, s};
 
 pub fn save<T: Stored>(array: &Array<T>, output: &Output) -> Result<()> {
-    let (flat, step) = (array.reshape([array.len()])?, CHUNK_BYTES / size_of::<T>());
+    let flat = array.reshape([array.len()])?;
+    let step = CHUNK_BYTES / size_of::<T>();
     let chunk = |start: usize| flat.slice(s![start..flat.len().min(start + step)])?.to_vec();
     // This waits for the result, so nothing is written if the work has failed.
     let first = progress::during("computing", || chunk(0))?;

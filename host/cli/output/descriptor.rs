@@ -1,5 +1,6 @@
 //! Paths that stand for an open file, such as `/dev/fd/3` and `/proc/self/fd/1`.
 
+use super::paths::folder;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
@@ -8,7 +9,7 @@ use std::path::Path;
 /// The open file that `path` itself stands for, if it is such a path.
 pub fn named_by(path: &Path) -> Option<io::Result<File>> {
     let descriptor: RawFd = path.file_name()?.to_str()?.parse().ok()?;
-    let folder = fs::canonicalize(super::folder(path)).ok()?;
+    let folder = fs::canonicalize(folder(path)).ok()?;
     if folder == Path::new("/dev/fd") {
         return Some(duplicate(descriptor));
     }

@@ -1,10 +1,10 @@
 //! Replacing a file whole or not at all, and leaving no temporary file.
 //!
-//! The contents go into a draft in the same folder, which is then renamed. On Linux the draft has no
-//! name until it is complete, so it vanishes however the process ends. While a draft does have a
-//! name, the signals that end a process wait until it is renamed or removed.
+//! The contents go into a draft, a temporary file in the same folder, which is then renamed. On Linux
+//! the draft has no name until it is complete, so it vanishes however the process ends. While a draft
+//! does have a name, termination signals are deferred until it is renamed or removed.
 
-use super::folder;
+use super::paths::folder;
 use super::signals::Deferral;
 use anyhow::Result;
 use std::fs::{self, File};
@@ -27,7 +27,7 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) ->
 }
 
 fn replace_by_name(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    // It is dropped after the draft.
+    // Declared first, so that a deferred signal is raised only after the draft is removed.
     let signals = Deferral::start();
     let draft = tempfile::Builder::new().make_in(folder(path), |name| File::create_new(name))?;
     keep_permissions(path, draft.as_file())?;
@@ -42,7 +42,7 @@ fn keep_permissions(path: &Path, draft: &File) -> io::Result<()> {
     fs::metadata(path).map_or(Ok(()), |existing| draft.set_permissions(existing.permissions()))
 }
 
-/// A file whose writes fail once a signal waits.
+/// A file whose writes fail once a signal is pending.
 struct UntilSignal<'a> {
     file: &'a File,
     signals: &'a Deferral,
@@ -66,7 +66,7 @@ mod unnamed {
     use std::os::fd::AsRawFd;
     use std::os::unix::{ffi::OsStrExt, fs::OpenOptionsExt};
 
-    /// It fails on a file system that has no such files.
+    /// Fails on a file system that does not support `O_TMPFILE`.
     pub fn create(folder: &Path) -> io::Result<File> {
         File::options().read(true).write(true).custom_flags(libc::O_TMPFILE).open(folder)
     }
