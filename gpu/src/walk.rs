@@ -122,8 +122,10 @@ impl TableAxis {
 /// As [`Walk::visit`], over any number of `axes`, the fastest first.
 #[inline(always)]
 pub fn visit_table(axes: &[TableAxis], mut index: u32, mut step: impl FnMut(usize, u32)) {
-    for (axis, TableAxis { len, .. }) in axes.iter().enumerate() {
-        step(axis, len.take_coordinate(&mut index));
+    // LLVM unrolls a counted loop here, but not one over an iterator.
+    #[allow(clippy::needless_range_loop)]
+    for axis in 0..axes.len() {
+        step(axis, axes[axis].len.take_coordinate(&mut index));
     }
 }
 

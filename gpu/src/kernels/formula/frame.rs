@@ -132,7 +132,7 @@ impl ThreadTile<'_> {
             // The tile crosses the end of the fastest axis.
             for (item, value) in values.iter_mut().enumerate() {
                 if item < self.valid {
-                    if left == 0 {
+                    if item > 0 && left == 0 {
                         (at, left) = locate(frame.axes, frame.rank, binding, first + item as u32);
                     }
                     *value = *pointer(at);
