@@ -83,9 +83,9 @@ impl BigExpression {
         self.0.iter().map(|term| term.value(x)).sum()
     }
 
-    /// For inputs in `[0, 1)`. After `n` terms the sum is about `√n`, and each `f32` addition rounds
-    /// that by up to 6e-8 of itself. Those errors add as a random walk, to about `3e-8 · n`, and
-    /// this allows ten times that.
+    /// For inputs in `[0, 1)`. After `n` terms the sum is about `√n`, and each `f32` addition
+    /// rounds that by up to 6e-8 of itself. Those errors add as a random walk, to about `3e-8 · n`,
+    /// and this allows ten times that.
     pub fn tolerance(&self) -> f64 {
         3e-7 * self.0.len() as f64
     }

@@ -15,7 +15,7 @@
 // 1. `graph`: the formula as a DAG, with common subexpressions merged and constants folded.
 // 2. `text` and `expr`: the two front ends that build a graph, from a string or from Rust.
 // 3. `schedule`: an order for the operations, and register allocation.
-// 4. `bind`: matching the caller's arrays to the graph's inputs, and cutting the work into launches.
+// 4. `bind`: matching the caller's arrays to the inputs, and cutting the work into launches.
 // 5. `tape` and `compile`: the two back ends, an interpreter kernel and generated PTX.
 //
 // A `plan` holds stages 3 and 5 for one list of results, and `api` ties the stages together.

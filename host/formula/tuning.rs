@@ -7,8 +7,9 @@ use warpwise_gpu::kernels::formula::TapeConfig;
 const GPU_SLOT_BYTES: usize = TapeConfig::GPU.tile_bytes * TapeConfig::GPU.threads;
 
 /// The tape's slots on a GPU: as many as leave room for four blocks on a multiprocessor, up to 24.
-/// With fewer blocks there are too few warps to hide latency. Checked mode fits fewer slots, because
-/// its checks take shared memory in each block. The minimum is the 3 that one operation needs.
+/// With fewer blocks there are too few warps to hide latency. Checked mode fits fewer slots,
+/// because its checks take shared memory in each block. The minimum is the 3 that one operation
+/// needs.
 pub fn gpu_slots(limits: Limits) -> usize {
     (limits.shared / 4 / GPU_SLOT_BYTES).clamp(3, 24)
 }

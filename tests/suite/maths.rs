@@ -39,7 +39,8 @@ fn maths_is_within_a_few_units_in_the_last_place() {
                     let single = ops::$name.map((&x, $($more),*))?.cast()?.to_vec()?;
                     let [$($more,)* ..] = further.map(f64::from);
                     let double = ops::$name.map((&wide, $($more),*))?.to_vec()?;
-                    // The reference is `std`'s function, or `Float`'s where `std` has no stable one.
+                    // The reference is `std`'s function, or `Float`'s where `std` has no stable
+                    // one.
                     #[allow(unstable_name_collisions)]
                     let reference = move |x| f64::$name(x $(, $more)*);
                     close(name, single, &reference, true);

@@ -5,7 +5,10 @@ use crate::arch::math;
 use core::ops::Neg;
 
 macro_rules! float {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;
+    )*) => {
         /// `f32` and `f64`, with the maths that `core` lacks: NVIDIA's libdevice on the GPU, and
         /// the platform's on the CPU. The two may differ in the last bits.
         ///

@@ -8,8 +8,8 @@
 //! | `hypot(other)` | The method of `Float`, and its parameters after `self` |
 //! | `hypotf, hypot` | The C names for `f32` and `f64`. The GPU calls them in libdevice |
 //! | `cpu(std)` | What the CPU calls: `std`, `libm`, or `custom` code in `arch/cpu/math.rs` |
-//! | `ops(x, y)` | Optional: the function is in `ops`, with these parameters |
-//! | `formula(Hypot, Never)` | Optional: the function is in formulas, with this `Op` and `Inlining` |
+//! | `ops(x, y)` | Optional: it is in `ops`, with these parameters |
+//! | `formula(Hypot, Never)` | Optional: it is in formulas, with this `Op` and `Inlining` |
 //!
 //! Formula text and `Expr` use the C name for `f64`. Each `formula` column adds a case to the tape
 //! interpreter, and the order of the rows gives the opcodes.

@@ -105,7 +105,8 @@ impl Input {
         let tolerance = match op {
             Some(Op::ReproducibleAdd) => 6e-8,
             Some(_) => 1e-4,
-            // The running sum of a frequent index grows so large that each addition loses many bits.
+            // The running sum of a frequent index grows so large that each addition loses many
+            // bits.
             None => 1e-2,
         };
         verify(&target, tolerance, |cell| self.sums[cell]).map(|()| ms)

@@ -33,8 +33,8 @@ fn duplicate(descriptor: RawFd) -> io::Result<File> {
     }
 }
 
-/// Waits for room in a file that its owner may have made non-blocking. A copy of a descriptor shares
-/// that setting, so it cannot be turned off.
+/// Waits for room in a file that its owner may have made non-blocking. A copy of a descriptor
+/// shares that setting, so it cannot be turned off.
 pub struct Blocking<'a>(pub &'a File);
 
 impl Write for Blocking<'_> {

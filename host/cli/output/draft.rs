@@ -1,8 +1,8 @@
 //! Replacing a file whole or not at all, and leaving no temporary file.
 //!
-//! The contents go into a draft, a temporary file in the same folder, which is then renamed. On Linux
-//! the draft has no name until it is complete, so it vanishes however the process ends. While a draft
-//! does have a name, termination signals are deferred until it is renamed or removed.
+//! The contents go into a draft, a temporary file in the same folder, which is then renamed. On
+//! Linux the draft has no name until it is complete, so it vanishes however the process ends. While
+//! a draft does have a name, termination signals are deferred until it is renamed or removed.
 
 use super::paths::folder;
 use super::signals::Deferral;

@@ -1,8 +1,9 @@
 //! Cutting an evaluation into launches.
 //!
-//! A kernel indexes at most 2³¹ elements, so the evaluation is cut into batches of at most that many.
-//! Each batch uploads a table of its axes and of a binding for each input and output. If the formula
-//! spills, a batch takes several launches, so that the scratch buffer stays within its limit.
+//! A kernel indexes at most 2³¹ elements, so the evaluation is cut into batches of at most that
+//! many. Each batch uploads a table of its axes and of a binding for each input and output. If the
+//! formula spills, a batch takes several launches, so that the scratch buffer stays within its
+//! limit.
 
 use super::resolve::{Bound, BoundInput};
 use super::untyped::Untyped;

@@ -1,8 +1,8 @@
 //! The PTX of one piece of a formula.
 //!
-//! Each thread takes [`LANES`] adjacent elements, so a slot is that many registers. The steps become
-//! straight-line code. Additions, subtractions and multiplications are written directly, and every
-//! other operation is its [`Routine`], inlined or called.
+//! Each thread takes [`LANES`] adjacent elements, so a slot is that many registers. The steps
+//! become straight-line code. Additions, subtractions and multiplications are written directly, and
+//! every other operation is its [`Routine`], inlined or called.
 
 use super::routine::{Routine, routine};
 use crate::Result;
@@ -260,7 +260,8 @@ impl Emitter<'_> {
 
     fn apply(&mut self, op: Op, operands: Operands, first: usize) -> Result<()> {
         let bits = self.bits;
-        // These are the commonest operations. An explicit rounding mode stops the driver fusing them.
+        // These are the commonest operations. An explicit rounding mode stops the driver fusing
+        // them.
         let plain = [(Op::Add, "add"), (Op::Sub, "sub"), (Op::Mul, "mul")];
         if let Some((_, name)) = plain.iter().find(|(plain, _)| *plain == op) {
             for lane in 0..LANES {

@@ -1,8 +1,9 @@
 //! The compiling back end: generating PTX for a formula, and deciding when to use the result.
 //!
-//! The formula is cut into pieces, each of which is one kernel. That keeps the driver's compile time
-//! linear in the formula's size, and lets a pool of threads compile the pieces in parallel. In the
-//! background mode the tape runs until the code is ready. Both are then timed, to choose between them.
+//! The formula is cut into pieces, each of which is one kernel. That keeps the driver's compile
+//! time linear in the formula's size, and lets a pool of threads compile the pieces in parallel. In
+//! the background mode the tape runs until the code is ready. Both are then timed, to choose
+//! between them.
 
 mod emit;
 mod routine;
@@ -52,7 +53,8 @@ impl Compiled {
         batch.launch(&tape::kernel(batch.double), self.rows, None, |queue, frame| {
             let blocks = (frame.count as usize).div_ceil(LANES * THREADS);
             let geometry = Geometry { blocks, threads: THREADS, shared: 0 };
-            // SAFETY: each piece takes a frame, and was made for this batch's schedule and bindings.
+            // SAFETY: each piece takes a frame, and was made for this batch's schedule and
+            // bindings.
             self.pieces.iter().try_for_each(|it| unsafe { queue.launch_piece(it, geometry, frame) })
         })
     }
@@ -114,7 +116,8 @@ impl Variants {
         let (wins, calls) = verdicts.entry(size).or_default();
         *calls += 1;
         // When the tape is faster, it is almost always because other work disturbed the timing. So
-        // it must win by a margin, and the two are timed again each time the number of calls doubles.
+        // it must win by a margin, and the two are timed again each time the number of calls
+        // doubles.
         if !*wins && calls.is_power_of_two() {
             *wins = time(batch, &|it| compiled.run(it))? <= time(batch, interpret)?.mul_f64(1.25);
         }

@@ -41,7 +41,8 @@ pub(super) enum Head {
     Apply(Op),
 }
 
-/// The default drop would recurse once for each level, and a deep expression would overflow the stack.
+/// The default drop would recurse once for each level, and a deep expression would overflow the
+/// stack.
 impl Drop for Term {
     fn drop(&mut self) {
         while let Some(operand) = self.operands.pop() {

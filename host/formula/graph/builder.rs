@@ -1,7 +1,8 @@
 //! Building a graph, with its simplifications.
 //!
-//! Nodes are hash-consed: adding one that exists returns its id, which merges common subexpressions.
-//! Operations on constants are folded, and small whole powers become multiplications.
+//! Nodes are hash-consed: adding one that exists returns its id, which merges common
+//! subexpressions. Operations on constants are folded, and small whole powers become
+//! multiplications.
 
 use super::dag::{Graph, Id, Node, commutes};
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -11,8 +12,8 @@ use warpwise_gpu::kernels::formula::Op;
 /// The largest whole exponent that becomes multiplications. Their rounding error grows with it.
 const MAX_EXPANDED_POWER: f64 = 8.0;
 
-/// The hash tables hold only indices, and look the keys up in the graph. A copy of each key would take
-/// several times the memory of the graph itself.
+/// The hash tables hold only indices, and look the keys up in the graph. A copy of each key would
+/// take several times the memory of the graph itself.
 #[derive(Default)]
 pub struct Builder {
     pub graph: Graph,

@@ -1,8 +1,8 @@
 //! Register allocation: each value of a schedule gets a slot, and what does not fit is spilled.
 //!
-//! A backward pass finds the next use of each value. A forward pass then assigns slots. When none is
-//! free, it evicts the value whose next use is furthest away (Belady's rule). An evicted input is
-//! loaded again, and a computed value is spilled to a row of the scratch buffer.
+//! A backward pass finds the next use of each value. A forward pass then assigns slots. When none
+//! is free, it evicts the value whose next use is furthest away (Belady's rule). An evicted input
+//! is loaded again, and a computed value is spilled to a row of the scratch buffer.
 //!
 //! A long formula is compiled as several kernels, called pieces. Every live value is evicted at the
 //! end of a piece.

@@ -1,8 +1,8 @@
 //! Instruction scheduling: the order in which a formula's values are computed.
 //!
-//! The aim is low register pressure. Sethi and Ullman's depth-first order is optimal for a tree, but
-//! can lose to the source order when values are shared. So both are measured, and the one with fewer
-//! values live at once is used. Nodes that no result needs are left out.
+//! The aim is low register pressure. Sethi and Ullman's depth-first order is optimal for a tree,
+//! but can lose to the source order when values are shared. So both are measured, and the one with
+//! fewer values live at once is used. Nodes that no result needs are left out.
 
 use crate::formula::graph::{Graph, Id, Node};
 use smallvec::SmallVec;

@@ -1,7 +1,7 @@
 //! From steps to the instructions of the tape.
 //!
-//! Two peephole optimisations save accesses to shared memory. An operand that is the previous result
-//! is read from the accumulator, and a result that is read only from there is not stored.
+//! Two peephole optimisations save accesses to shared memory. An operand that is the previous
+//! result is read from the accumulator, and a result that is read only from there is not stored.
 
 use crate::formula::graph::commutes;
 use crate::formula::schedule::{Operands, Slot, Source, Step};

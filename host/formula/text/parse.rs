@@ -1,8 +1,8 @@
 //! From tokens to a graph, by the shunting-yard algorithm.
 //!
-//! Values, pending operators and open parentheses each have a stack. An operator is applied once one
-//! that binds less tightly follows it. Nothing recurses, so deep nesting cannot overflow the call
-//! stack.
+//! Values, pending operators and open parentheses each have a stack. An operator is applied once
+//! one that binds less tightly follows it. Nothing recurses, so deep nesting cannot overflow the
+//! call stack.
 
 use super::lex::{Kind, Lexer, Token};
 use super::messages::{nearest, quoted};

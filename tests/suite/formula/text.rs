@@ -143,7 +143,7 @@ fn each_function_of_the_maths_table_is_in_text_and_in_expr() -> warpwise::Result
             let built = Expr::input("first").$text($(Expr::input(stringify!($more))),*);
             assert!(parsed.to_string().contains(&format!(" = {call};")), "{parsed}");
             assert_eq!(Formula::new(built)?.to_string(), parsed.to_string());
-            // Every function is defined at one of these points at least.
+            // Each function has a value other than NaN at one of these points at least.
             for values in [[0.3_f64, -0.7, 1.9], [2.6, 0.7, -1.9]] {
                 let inputs = names.into_iter().zip(values.map(Into::into));
                 let Output::F64(got) = parsed.eval_on(&device, inputs)? else { panic!() };

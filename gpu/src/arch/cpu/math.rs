@@ -4,7 +4,10 @@
 //! its inverse hyperbolic functions lose digits near ±1 and overflow too soon.
 
 macro_rules! define {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;
+    )*) => {$(
         define!(@ $cpu, f32, $single, $name $(, $arg)*);
         define!(@ $cpu, f64, $double, $name $(, $arg)*);
     )*};

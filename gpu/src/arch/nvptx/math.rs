@@ -1,7 +1,10 @@
 //! Maths from libdevice, which the builder supplies as bitcode for LTO to inline.
 
 macro_rules! declare {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;
+    )*) => {
         #[link(name = "device", kind = "static")]
         unsafe extern "C" {$(
             // `ffi_const` lets LLVM merge repeated calls.

@@ -129,7 +129,8 @@ impl ThreadTile<'_> {
             if left as usize >= self.valid {
                 return self.read_strided(at, stride, values);
             }
-            // The tile crosses the end of the fastest axis.
+            // The tile crosses the end of the fastest axis. `left` starts above 0, and testing
+            // `item` tells the compiler so.
             for (item, value) in values.iter_mut().enumerate() {
                 if item < self.valid {
                     if item > 0 && left == 0 {

@@ -1,9 +1,10 @@
 //! The tape interpreter.
 //!
 //! The tape is a straight list of instructions for an accumulator machine. Each thread executes the
-//! whole tape on its tile, a few adjacent elements, so that one decoding serves them all. The latest
-//! result is in the accumulator. Older ones are in slots: the machine's registers, which are kept in
-//! shared memory that no other thread touches. Values that do not fit are spilled to global memory.
+//! whole tape on its tile, a few adjacent elements, so that one decoding serves them all. The
+//! latest result is in the accumulator. Older ones are in slots: the machine's registers, which are
+//! kept in shared memory that no other thread touches. Values that do not fit are spilled to global
+//! memory.
 
 use super::frame::{Frame, ThreadTile};
 use super::operation::apply;

@@ -37,8 +37,8 @@ fn out_of_line<T: Float, F: Operation>(a: T, b: T) -> T {
 
 #[inline(always)]
 fn on_lanes<T: Float, F: Operation>(a: [T; LANES], b: [T; LANES], c: [T; LANES]) -> [T; LANES] {
-    let small = |lane: usize| size_of::<T>() == 8 || is_small_angle(a[lane].cast());
     const { assert!(F::ARITY < 3 || matches!(F::INLINING, Inlining::Always)) };
+    let small = |lane: usize| size_of::<T>() == 8 || is_small_angle(a[lane].cast());
     let in_line = match F::INLINING {
         Inlining::Always => true,
         Inlining::SmallAngles => small(0) & small(1) & small(2) & small(3),
@@ -150,7 +150,8 @@ macro_rules! operations {
             }
         }
 
-        /// Applies the operation with this opcode to `a`. `third` runs only if it has three operands.
+        /// Applies the operation with this opcode to `a`. `third` is called only for three
+        /// operands.
         #[inline(always)]
         pub(super) fn apply<T: Float, const N: usize>(
             code: u8,
