@@ -2,7 +2,7 @@
 //!
 //! The arithmetic is listed at the end of this file, and the maths functions come from the table in
 //! `math/table.rs`. Each operation becomes a variant of [`Op`], a case of the interpreter's
-//! [`apply`], and an instance of the [`routine`] kernel.
+//! `apply`, and an instance of the [`routine`] kernel.
 
 use crate::arch::lanes::{IN_REGISTERS, is_small_angle};
 use crate::prelude::*;
