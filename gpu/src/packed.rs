@@ -27,8 +27,8 @@ impl Packed {
     }
 
     #[inline(always)]
-    pub(crate) fn get<T: Element>(&self, lane: usize) -> T {
-        let byte = lane * size_of::<T>();
+    pub(crate) fn get<T: Element>(&self, index: usize) -> T {
+        let byte = index * size_of::<T>();
         let word = |i: usize| u128::from(self.0[(byte / 4 + i) % 4]);
         from_bits(match const { size_of::<T>() } {
             1 | 2 => (self.0[byte / 4 % 4] >> (byte % 4 * 8)).into(),
@@ -38,10 +38,11 @@ impl Packed {
         })
     }
 
-    /// Fills a lane that is still zero.
+    /// Sets an element that is still zero.
     #[inline(always)]
-    pub(crate) fn put<T: Element>(&mut self, lane: usize, value: T) {
-        let (byte, bits) = (lane * size_of::<T>(), to_bits(value));
+    pub(crate) fn put<T: Element>(&mut self, index: usize, value: T) {
+        let byte = index * size_of::<T>();
+        let bits = to_bits(value);
         if const { size_of::<T>() < 4 } {
             self.0[byte / 4 % 4] |= (bits as u32) << (byte % 4 * 8);
         } else {
@@ -52,24 +53,26 @@ impl Packed {
     }
 }
 
-/// The `N` elements from `start`, read 16 bytes at a time. They must be aligned to their total
+/// `N` adjacent elements, read 16 bytes at a time. In memory they must be aligned to their total
 /// size, or to 16 bytes if that is less.
 #[cfg(feature = "kernels")]
 #[derive(Clone, Copy)]
-pub(crate) struct Run<T, const N: usize>([Packed; 4], core::marker::PhantomData<T>);
+pub(crate) struct Vector<T, const N: usize>([Packed; 2], core::marker::PhantomData<T>);
 
 #[cfg(feature = "kernels")]
-impl<T: crate::Scalar, const N: usize> Run<T, N> {
+impl<T: crate::Scalar, const N: usize> Vector<T, N> {
     pub(crate) const ALIGN: usize = if N * size_of::<T>() < 16 { N * size_of::<T>() } else { 16 };
-    const LANES: usize = Self::ALIGN / size_of::<T>();
+    /// The elements that one load reads.
+    const PER_LOAD: usize = Self::ALIGN / size_of::<T>();
 
     #[inline(always)]
     pub(crate) fn zero() -> Self {
-        const { assert!(N.is_power_of_two() && N * size_of::<T>() <= 64) };
-        Self(Default::default(), core::marker::PhantomData)
+        // Not a `const` block, which is also evaluated for the callers that `if const` drops.
+        assert!(const { N.is_power_of_two() && N * size_of::<T>() <= 32 });
+        Self([Packed([0; 4]); 2], core::marker::PhantomData)
     }
 
-    /// Whether a run from `start` is inside `elements`, and aligned.
+    /// Whether a vector at `start` is inside `elements`, and aligned.
     #[inline(always)]
     pub(crate) fn fits(elements: &[T], start: usize) -> bool {
         let aligned = elements.as_ptr().wrapping_add(start).addr().is_multiple_of(Self::ALIGN);
@@ -77,25 +80,26 @@ impl<T: crate::Scalar, const N: usize> Run<T, N> {
     }
 
     /// # Safety
-    /// The run at `first` [fits](Self::fits) an array, which nothing writes during the launch.
+    /// The vector at `first` [fits](Self::fits) an array, which nothing writes during the launch.
     #[inline(always)]
     pub(crate) unsafe fn read(first: *const T) -> Self {
-        let mut run = Self::zero();
-        if const { N * size_of::<T>() == 16 } {
-            // SAFETY: the caller's promise.
-            run.0[0] = Packed(unsafe { arch::stream::load_vector(first.cast()) });
-            return run;
+        let mut vector = Self::zero();
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { N * size_of::<T>() == 16 } {
+                vector.0[0] = Packed(arch::stream::load_vector(first.cast()));
+            } else {
+                vector.0[0] = Packed::load(first.cast(), Self::ALIGN);
+            }
+            if const { N > Self::PER_LOAD } {
+                vector.0[1] = Packed::load(first.add(Self::PER_LOAD).cast(), Self::ALIGN);
+            }
         }
-        for part in 0..N / Self::LANES {
-            // SAFETY: the caller's promise.
-            run.0[part] =
-                unsafe { Packed::load(first.add(part * Self::LANES).cast(), Self::ALIGN) };
-        }
-        run
+        vector
     }
 
     #[inline(always)]
-    pub(crate) fn get(&self, lane: usize) -> T {
-        self.0[lane / Self::LANES % 4].get(lane % Self::LANES)
+    pub(crate) fn get(&self, index: usize) -> T {
+        self.0[index / Self::PER_LOAD % 2].get(index % Self::PER_LOAD)
     }
 }

@@ -5,7 +5,7 @@ use crate::storage::Storage;
 use crate::{ArrayBase, Element, Result, View};
 
 /// The memory of a contiguous array as elements of `U`, which must divide it and be aligned in it.
-/// The caller has the access that `New` gives.
+/// The caller must already have the access, shared or mutable, that `New` gives.
 pub fn recast<U: Element, New: Storage, T: Element>(
     array: &ArrayBase<T, impl Storage>,
 ) -> Result<ArrayBase<U, New>> {
@@ -15,7 +15,7 @@ pub fn recast<U: Element, New: Storage, T: Element>(
     Ok(ArrayBase::new(array.buffer.clone(), Layout { offset, ..layout }))
 }
 
-/// The elements in row-major order: where they are if they lie so, and else a copy.
+/// The elements in row-major order: a view if the array is contiguous, and else a copy.
 pub fn flat<T: Element>(array: &ArrayBase<T, impl Storage>) -> Result<View<'_, T>> {
     if array.is_contiguous() { recast(array) } else { recast(&array.to_array()?) }
 }

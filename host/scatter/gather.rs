@@ -1,10 +1,12 @@
 //! Reading rows by index.
 
-use super::Index;
 use super::flat::{flat, recast};
-use super::indices::{Indices, with_index_word};
+use super::indices::Indices;
+use super::rows::rows_of;
+use super::types::Index;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Broadcast, Element, Result, View, ViewMut};
+use warpwise_gpu::__private::with_word;
 use warpwise_gpu::kernels::scatter::gather;
 
 impl<T: Element, S: Storage> ArrayBase<T, S> {
@@ -22,31 +24,25 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// # Ok::<(), warpwise::Error>(())
     /// ```
     pub fn gather<I: Index>(&self, indices: &ArrayBase<I, impl Storage>) -> Result<Array<T>> {
-        let (size, row) = super::rows_of(self.shape())?;
+        let (size, row) = rows_of(self.shape())?;
         let output = self.device().unfilled::<T>(&[indices.shape(), row].concat())?;
-        let (source, indices) = (flat(self)?, Indices::new(indices, size)?);
+        let source = flat(self)?;
+        let indices = Indices::new(indices, size)?;
         let row_bytes = row.iter().product::<usize>() * size_of::<T>();
-        indices.checking(row_bytes, |alarm| {
-            macro_rules! copy {
-                ($w:ty) => {{
-                    let (rows, width) = (indices.len(), row_bytes / size_of::<$w>());
-                    let (from, to): (View<$w>, ViewMut<$w>) = (recast(&source)?, recast(&output)?);
-                    with_index_word!(I, W => {
-                        let column = indices.words::<W>()?.insert_axis(1)?;
-                        let arguments = (column, indices.bounds(width), from, alarm);
-                        Broadcast::<(W, $w)>::map_into(gather, to.reshape([rows, width])?, arguments)
-                    })
-                }};
-            }
+        indices.checking(row_bytes, |bad_index| {
             // The widest word that divides a row, and is aligned in the source.
             let starts = source.buffer.address | source.address();
-            match (row_bytes | starts).trailing_zeros() {
-                0 => copy!(u8),
-                1 => copy!(u16),
-                2 => copy!(u32),
-                3 => copy!(u64),
-                _ => copy!(u128),
-            }
+            with_word!(1_usize << (row_bytes | starts).trailing_zeros(), W => {
+                let width = row_bytes / size_of::<W>();
+                let from: View<W> = recast(&source)?;
+                let to: ViewMut<W> = recast(&output)?;
+                let to = to.reshape([indices.len(), width])?;
+                with_word!(const { size_of::<I>() }, J in [4: u32, _: u64] => {
+                    let column = indices.words::<J>()?.insert_axis(1)?;
+                    let arguments = (column, indices.bounds(width), from, bad_index);
+                    Broadcast::<(J, W)>::map_into(gather, to, arguments)
+                })
+            })
         })?;
         Ok(output)
     }

@@ -1,11 +1,13 @@
 //! Counting samples into bins.
 
-use super::Bins;
-use super::flat::flat;
-use super::plan::{Keys, Planner, Sweep, Work};
+use super::bins::Bins;
+use super::flat::{flat, recast};
+use super::plan::{self, Keys, Planner, Sizes, Work};
+use super::ruler::edges_and_ruler;
 use crate::storage::Storage;
-use crate::{Array, ArrayBase, Error, Float, Grid, Launch, Number, Result};
-use warpwise_gpu::kernels::scatter::{self as kernels, Ruler};
+use crate::{Array, ArrayBase, Error, Float, Grid, Launch, Number, Result, View, bf16, f16};
+use warpwise_gpu::__private::{Class, Listed, with_word};
+use warpwise_gpu::kernels::scatter::{Ruler, histogram, weighted_histogram};
 
 impl<T: Number, S: Storage> ArrayBase<T, S> {
     /// How many elements lie in each bin, as `numpy.histogram` counts them. NaN and elements
@@ -21,11 +23,9 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
     /// ```
     pub fn histogram(&self, bins: &Bins) -> Result<Array<u64>> {
         let (edges, ruler) = self.upload(bins)?;
-        let (samples, mut counts) = (flat(self)?, self.device().zeros::<u64>([bins.count()])?);
-        for (grid, Sweep { plan, tags, slots, .. }) in self.sweeps(bins, 0, 4) {
-            let arguments = (plan, tags, slots, &mut counts, &samples, ruler, &edges);
-            Launch::<(T,)>::launch(kernels::histogram, grid, arguments)?;
-        }
+        let samples = Samples { samples: flat(self)?, edges, ruler };
+        let mut counts = self.device().zeros::<u64>([bins.count()])?;
+        samples.run(bins, Counts(&mut counts))?;
         Ok(counts)
     }
 
@@ -52,34 +52,124 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
                 "weights of shape {weights:?} do not match samples of shape {samples:?}"
             )));
         }
-        let ((edges, ruler), weights) = (self.upload(bins)?, flat(weights)?);
-        let (samples, mut sums) = (flat(self)?, self.device().zeros::<f64>([bins.count()])?);
-        for (grid, Sweep { plan, tags, slots, .. }) in self.sweeps(bins, size_of::<W>(), 8) {
-            let arguments = (plan, tags, slots, &mut sums, &samples, ruler, &edges, &weights);
-            Launch::<(T, W)>::launch(kernels::weighted_histogram, grid, arguments)?;
-        }
+        let (edges, ruler) = self.upload(bins)?;
+        let weights = flat(weights)?;
+        let samples = Samples { samples: flat(self)?, edges, ruler };
+        let mut sums = self.device().zeros::<f64>([bins.count()])?;
+        samples.run(bins, WeightedSums { sums: &mut sums, weights })?;
         sums.cast()
     }
 
     fn upload(&self, bins: &Bins) -> Result<(Array<T::Edge>, Ruler)> {
-        let (edges, ruler) = super::ruler::rule::<T>(&bins.edges::<T>()?)?;
+        let (edges, ruler) = edges_and_ruler::<T>(&bins.edges::<T>()?)?;
         Ok((self.device().array(&edges, [edges.len()])?, ruler))
     }
+}
 
-    fn sweeps(&self, bins: &Bins, weight_bytes: usize, slot_bytes: usize) -> Vec<(Grid, Sweep)> {
-        if self.is_empty() {
-            return Vec::new();
+/// A histogram's input, on the device.
+struct Samples<'a, T: Number> {
+    samples: View<'a, T>,
+    edges: Array<T::Edge>,
+    ruler: Ruler,
+}
+
+impl<T: Number> Samples<'_, T> {
+    /// Picks the kernels' type. The ruler accounts for the sign of an integer of 32 or 64 bits.
+    fn run(&self, bins: &Bins, target: impl Target) -> Result<()> {
+        if const { matches!(T::CLASS, Class::Bf16) } {
+            self.run_as::<bf16, _>(bins, target)
+        } else if const { T::CLASS.is_float() } {
+            with_word!(const { size_of::<T>() }, K in [2: f16, 4: f32, _: f64] => {
+                self.run_as::<K, _>(bins, target)
+            })
+        } else if const { matches!(T::CLASS, Class::Signed) } {
+            with_word!(const { size_of::<T>() }, K in [1: i8, 2: i16, 4: u32, _: u64] => {
+                self.run_as::<K, _>(bins, target)
+            })
+        } else {
+            with_word!(const { size_of::<T>() }, K in [1: u8, 2: u16, 4: u32, _: u64] => {
+                self.run_as::<K, _>(bins, target)
+            })
+        }
+    }
+
+    fn run_as<K: SampleType, H: Target>(&self, bins: &Bins, mut target: H) -> Result<()> {
+        if self.samples.is_empty() {
+            return Ok(());
         }
         let work = Work {
-            elements: self.len(),
+            elements: self.samples.len(),
             cells: bins.count(),
-            element_bytes: size_of::<T>() + weight_bytes,
-            slot_bytes,
-            cell_bytes: 8,
+            element_bytes: size_of::<T>() + H::SIZES.value,
+            slot_bytes: H::SIZES.slot,
+            cell_bytes: H::SIZES.cell,
             keys: Keys::Bins,
         };
-        let (limits, tuning) = (self.device().limits(), self.device().tuning().scatter);
-        let sweeps = Planner { work, limits, tuning }.sweeps().into_iter();
-        sweeps.map(|sweep| (Grid::blocks(sweep.blocks, tuning.threads), sweep)).collect()
+        let device = self.samples.device();
+        let planner = Planner { work, limits: device.limits(), tuning: device.tuning().scatter };
+        let input = Samples::<K> {
+            samples: recast(&self.samples)?,
+            edges: recast(&self.edges)?,
+            ruler: self.ruler,
+        };
+        planner.launches().into_iter().try_for_each(|launch| {
+            target.launch(Grid::blocks(launch.blocks, planner.tuning.threads), launch, &input)
+        })
+    }
+}
+
+/// A type of sample that has kernels of its own.
+trait SampleType: Number + Listed<histogram, 0> + Listed<weighted_histogram, 0> {}
+
+impl<T: Number + Listed<histogram, 0> + Listed<weighted_histogram, 0>> SampleType for T {}
+
+/// What a histogram fills, and the kernel that fills it.
+trait Target {
+    const SIZES: Sizes;
+
+    fn launch<K: SampleType>(
+        &mut self,
+        grid: Grid,
+        launch: plan::Launch,
+        input: &Samples<K>,
+    ) -> Result<()>;
+}
+
+struct Counts<'a>(&'a mut Array<u64>);
+
+impl Target for Counts<'_> {
+    const SIZES: Sizes = Sizes::of::<(), u32, u64>();
+
+    fn launch<K: SampleType>(
+        &mut self,
+        grid: Grid,
+        launch: plan::Launch,
+        input: &Samples<K>,
+    ) -> Result<()> {
+        let plan::Launch { plan, tags, slots, .. } = launch;
+        let Samples { samples, edges, ruler } = input;
+        let arguments = (plan, tags, slots, &mut *self.0, samples, *ruler, edges);
+        Launch::<(K,)>::launch(histogram, grid, arguments)
+    }
+}
+
+struct WeightedSums<'a, W> {
+    sums: &'a mut Array<f64>,
+    weights: View<'a, W>,
+}
+
+impl<W: Float> Target for WeightedSums<'_, W> {
+    const SIZES: Sizes = Sizes::of::<W, f64, f64>();
+
+    fn launch<K: SampleType>(
+        &mut self,
+        grid: Grid,
+        launch: plan::Launch,
+        input: &Samples<K>,
+    ) -> Result<()> {
+        let plan::Launch { plan, tags, slots, .. } = launch;
+        let Samples { samples, edges, ruler } = input;
+        let arguments = (plan, tags, slots, &mut *self.sums, samples, *ruler, edges, &self.weights);
+        Launch::<(K, W)>::launch(weighted_histogram, grid, arguments)
     }
 }

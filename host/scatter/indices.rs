@@ -1,26 +1,12 @@
 //! Arrays of indices, and their check.
 
-use super::Index;
 use super::flat::{flat, recast};
+use super::types::Index;
 use crate::geometry::Layout;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Broadcast, Device, Element, Error, Result, View};
-use warpwise_gpu::__private::Class;
+use warpwise_gpu::__private::{Class, with_word};
 use warpwise_gpu::kernels::scatter::{Bounds, first_bad};
-
-/// Evaluates `$body` with `$w` as the unsigned word of the size of the index type `$i`.
-macro_rules! with_index_word {
-    ($i:ty, $w:ident => $body:expr) => {
-        if const { size_of::<$i>() == 4 } {
-            type $w = u32;
-            $body
-        } else {
-            type $w = u64;
-            $body
-        }
-    };
-}
-pub(super) use with_index_word;
 
 /// Indices into `size` rows.
 pub struct Indices<'a, I> {
@@ -51,12 +37,13 @@ impl<'a, I: Index> Indices<'a, I> {
     }
 
     pub fn bounds(&self, width: usize) -> Bounds {
-        let (last, words_log) = (self.reach() as u64 - 1, size_of::<I>() as u64 / 8);
+        let last = self.reach() as u64 - 1;
+        let words_log = size_of::<I>() as u64 / 8;
         Bounds { last, width: width as u64, words_log }
     }
 
-    /// Has `launch` queue kernels that set their argument if they meet a bad index, and waits for
-    /// them. With no elements there is nothing to launch, but the indices must still be good.
+    /// Calls `launch` with a flag for its kernels to set on a bad index, waits for them, and reports
+    /// the first such index. With a `width` of 0 it launches nothing, but still checks the indices.
     pub fn checking(
         &self,
         width: usize,
@@ -66,7 +53,7 @@ impl<'a, I: Index> Indices<'a, I> {
         if self.len() == 0 {
             Ok(())
         } else if self.size == 0 {
-            self.refuse(0)
+            self.index_error(0)
         } else if width == 0 || self.device().run_with_flag(launch)? {
             self.find_bad()
         } else {
@@ -75,17 +62,18 @@ impl<'a, I: Index> Indices<'a, I> {
     }
 
     fn find_bad(&self) -> Result<()> {
-        let (mut first, last) = (self.device().full(usize::MAX, [1])?, self.bounds(1).last);
-        with_index_word!(I, W => {
+        let mut first = self.device().full(usize::MAX, [1])?;
+        let last = self.bounds(1).last;
+        with_word!(const { size_of::<I>() }, W in [4: u32, _: u64] => {
             Broadcast::<(W,)>::for_each(first_bad, (self.words::<W>()?, last, &mut first))?;
         });
         match first.item()? {
             usize::MAX => Ok(()),
-            position => self.refuse(position),
+            position => self.index_error(position),
         }
     }
 
-    fn refuse(&self, position: usize) -> Result<()> {
+    fn index_error(&self, position: usize) -> Result<()> {
         let index = self.flat.slice(crate::s![position])?.item()?;
         let index = match I::CLASS {
             Class::Signed => index.cast::<i64>().into(),

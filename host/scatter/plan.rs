@@ -1,4 +1,16 @@
 //! The launches of a scatter: plain data, with no device.
+//!
+//! The size of the target picks the strategy. Each row is for targets too large for the one above.
+//!
+//! | Target | Strategy |
+//! |---|---|
+//! | Fits in shared memory | A private table in each block |
+//! | Fits in that of a few blocks | Parts: those blocks read the same input, each with a table for one part |
+//! | Fits in L2 | A cache in each block, and global atomics for its misses |
+//! | Larger | The cache, and several passes that each cover what fits in L2 |
+//!
+//! Parts and passes read the input several times, which is wasted if the indices have locality. So
+//! their plans hold a one-pass alternative, and the kernel picks by the probe's tallies.
 
 use crate::tuning::{Limits, ScatterTuning};
 use warpwise_gpu::__private::SHARED_ALIGN;
@@ -11,8 +23,24 @@ const LONGEST_WINDOW: usize = 1 << 31;
 const PADDING_BYTES: usize = 2 * SHARED_ALIGN;
 /// The fewest elements that are worth a thread.
 const THREAD_ELEMENTS: usize = 8;
-/// The probe's blocks each sample this many neighbouring elements, which is about what L2 remembers.
-const STRETCH: usize = 1 << 22;
+/// The probe's blocks each sample a region of this many elements. A sector stays in L2 for
+/// about that long.
+const PROBE_REGION: usize = 1 << 22;
+
+/// A kernel's types, in bytes.
+pub struct Sizes {
+    pub value: usize,
+    /// A slot of a block's table.
+    pub slot: usize,
+    /// The global memory touched for each cell.
+    pub cell: usize,
+}
+
+impl Sizes {
+    pub const fn of<Value, Slot, Cell>() -> Self {
+        Self { value: size_of::<Value>(), slot: size_of::<Slot>(), cell: size_of::<Cell>() }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Work {
@@ -31,29 +59,30 @@ pub struct Work {
 pub enum Keys {
     /// An index for each element, which the probe can sample.
     Indices,
-    /// Rows, whose atomics lie side by side and so are cheap already.
+    /// An index for each row. The atomics of a row coalesce, so reading twice never pays.
     Rows,
+    /// The samples of a histogram.
     Bins,
 }
 
-/// One launch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sweep {
+pub struct Launch {
     pub plan: Plan,
     pub blocks: usize,
     pub tags: usize,
     pub slots: usize,
 }
 
-impl Sweep {
+impl Launch {
     pub fn needs_probe(&self) -> bool {
         self.plan.spans[0] != self.plan.spans[1]
     }
 
-    /// The same, but over `span` if `tally` is above `most`.
-    fn unless(mut self, tally: u32, most: usize, span: Span) -> Self {
-        let most = most.try_into().unwrap_or(u32::MAX);
-        (self.plan.tally, self.plan.most, self.plan.spans[1]) = (tally, most, span);
+    /// The same, but over `span` if `tally` is above `threshold`.
+    fn unless(mut self, tally: u32, threshold: usize, span: Span) -> Self {
+        self.plan.threshold = threshold.try_into().unwrap_or(u32::MAX);
+        self.plan.tally = tally;
+        self.plan.spans[1] = span;
         self
     }
 }
@@ -73,7 +102,7 @@ pub struct Planner {
 
 impl Planner {
     /// Whatever the probe counts, these cover each cell once.
-    pub fn sweeps(&self) -> Vec<Sweep> {
+    pub fn launches(&self) -> Vec<Launch> {
         let Self { work, tuning, .. } = self;
         let fitting = tuning.table_bytes.min(self.shared_bytes()) / work.slot_bytes;
         let parts = work.cells.div_ceil(fitting.max(1));
@@ -83,15 +112,16 @@ impl Planner {
 
         if fitting > 0
             && (parts == 1 || parts <= tuning.most_parts && may_read(parts))
-            && let Some(sweep) = self.private(parts)
+            && let Some(launch) = self.private(parts)
         {
             if parts == 1 || tuning.probe_blocks == 0 || work.keys == Keys::Bins {
-                return vec![sweep];
+                return vec![launch];
             }
-            // One reading wins if most atomics share a sector with their neighbour.
-            let (tally, most) = (tally::ADJACENT, self.samples() * tuning.probe_blocks / 2);
-            let instead = self.cached(Span::default()).unless(tally, most, self.whole());
-            return vec![sweep.unless(tally, most, Span::default()), instead];
+            // One pass wins if most atomics share a sector with their neighbour.
+            let tally = tally::ADJACENT;
+            let threshold = self.samples() * tuning.probe_blocks / 2;
+            let instead = self.cached(Span::default()).unless(tally, threshold, self.whole());
+            return vec![launch.unless(tally, threshold, Span::default()), instead];
         }
         let passes = (work.cells * work.cell_bytes).div_ceil(tuning.window_bytes);
         let dense = work.elements >= work.cells / 2;
@@ -101,21 +131,22 @@ impl Planner {
         vec![self.cached(self.whole())]
     }
 
-    fn in_passes(&self, passes: usize) -> Vec<Sweep> {
-        let (Self { work, tuning, .. }, end) = (self, self.work.cells as u64);
+    fn in_passes(&self, passes: usize) -> Vec<Launch> {
+        let Self { work, tuning, .. } = self;
+        let end = work.cells as u64;
         let pass_len = work.cells.div_ceil(passes).min(LONGEST_WINDOW) as u64;
         let step = if work.elements >= tuning.launches_from * work.cells { pass_len } else { end };
         // One pass wins if the indices stay among few cells for a while. Samples from s sectors
         // repeat about samples² / 2s times, and the probe's table loses a fifth of that.
         let half_of_the_sectors = work.cells.div_ceil(2 * SECTOR_CELLS);
-        let most = self.samples().pow(2) * tuning.probe_blocks * 2 / (5 * half_of_the_sectors);
+        let threshold = self.samples().pow(2) * tuning.probe_blocks * 2 / (5 * half_of_the_sectors);
         let launch = |start: u64| {
-            let sweep = self.cached(Span { start, end: end.min(start + step), pass_len });
+            let launch = self.cached(Span { start, end: end.min(start + step), pass_len });
             let instead = if start == 0 { self.whole() } else { Span::default() };
             if tuning.probe_blocks > 0 {
-                sweep.unless(tally::REPEATED, most, instead)
+                launch.unless(tally::REPEATED, threshold, instead)
             } else {
-                sweep
+                launch
             }
         };
         (0..end).step_by(step as usize).map(launch).collect()
@@ -128,8 +159,9 @@ impl Planner {
     }
 
     pub fn probe(&self) -> Probe {
-        let (blocks, samples) = (self.tuning.probe_blocks, self.samples());
-        let gap = STRETCH.min(self.work.elements / blocks) / (samples / Warp::LANES);
+        let blocks = self.tuning.probe_blocks;
+        let samples = self.samples();
+        let gap = PROBE_REGION.min(self.work.elements / blocks) / (samples / Warp::LANES);
         Probe { blocks, gap, slots: (2 * samples).min(floor_power(self.shared_bytes() / 4)) }
     }
 
@@ -142,6 +174,7 @@ impl Planner {
         self.limits.shared - PADDING_BYTES
     }
 
+    /// With a copy for each lane, a warp never contends, so it need not aggregate.
     fn plan(&self, span: Span, parts: usize, copies: usize) -> Plan {
         Plan {
             spans: [span; 2],
@@ -152,33 +185,37 @@ impl Planner {
         }
     }
 
-    /// How many groups of `parts` blocks share the elements.
+    /// How many teams, each of `parts` blocks, divide the elements.
     fn teams(&self, parts: usize) -> usize {
-        let (elements, at_once) = (self.work.elements, (self.limits.processors / parts).max(1));
+        let elements = self.work.elements;
+        let at_once = (self.limits.processors / parts).max(1);
         let waves = elements.div_ceil(at_once * self.tuning.block_elements);
         (at_once * waves).min(elements.div_ceil(self.tuning.threads * THREAD_ELEMENTS))
     }
 
-    fn private(&self, parts: usize) -> Option<Sweep> {
+    /// Private tables, unless a block has too few elements to pay for clearing and flushing one.
+    fn private(&self, parts: usize) -> Option<Launch> {
         let Self { work, tuning, .. } = self;
-        let (teams, part_len) = (self.teams(parts), work.cells.div_ceil(parts));
-        let earned = (work.elements / teams).checked_div(tuning.elements_per_slot);
-        let earned = earned.unwrap_or(usize::MAX);
+        let teams = self.teams(parts);
+        let part_len = work.cells.div_ceil(parts);
+        let worthwhile = (work.elements / teams).checked_div(tuning.elements_per_slot);
+        let worthwhile = worthwhile.unwrap_or(usize::MAX);
         let room = tuning.copies_bytes.min(self.shared_bytes()) / work.slot_bytes;
-        let copies = floor_power((room.min(earned) / part_len).clamp(1, tuning.threads));
+        let copies = floor_power((room.min(worthwhile) / part_len).clamp(1, tuning.threads));
         let plan = self.plan(self.whole(), parts, copies);
-        let sweep = Sweep { plan, blocks: teams * parts, tags: 0, slots: part_len * copies };
-        (part_len <= earned).then_some(sweep)
+        let launch = Launch { plan, blocks: teams * parts, tags: 0, slots: part_len * copies };
+        (part_len <= worthwhile).then_some(launch)
     }
 
-    fn cached(&self, span: Span) -> Sweep {
+    fn cached(&self, span: Span) -> Launch {
         let Self { work, tuning, .. } = self;
-        let (blocks, room) = (self.teams(1), tuning.cache_bytes.min(self.shared_bytes()));
-        // Clearing and flushing must stay small beside the elements themselves.
-        let earned = (work.elements / blocks / THREAD_ELEMENTS).max(tuning.threads);
-        let tags = floor_power(tuning.cache_tags.min(room / (4 + work.slot_bytes)).min(earned));
-        let slots = (room.saturating_sub(4 * tags) / work.slot_bytes).min(earned).max(tags);
-        Sweep { plan: self.plan(span, 1, 1), blocks, tags, slots }
+        let blocks = self.teams(1);
+        let room = tuning.cache_bytes.min(self.shared_bytes());
+        // The most slots whose clearing and flushing cost little beside the elements themselves.
+        let worthwhile = (work.elements / blocks / THREAD_ELEMENTS).max(tuning.threads);
+        let tags = floor_power(tuning.cache_tags.min(room / (4 + work.slot_bytes)).min(worthwhile));
+        let slots = (room.saturating_sub(4 * tags) / work.slot_bytes).min(worthwhile).max(tags);
+        Launch { plan: self.plan(span, 1, 1), blocks, tags, slots }
     }
 }
 
@@ -206,7 +243,7 @@ mod tests {
 
     fn outline_on(card: &str, elements: usize, cells: usize) -> (&'static str, usize) {
         let limits = TestCard::plain(card).limits;
-        let Sweep { plan, tags, .. } = planner(limits, elements, cells, 4).sweeps()[0];
+        let Launch { plan, tags, .. } = planner(limits, elements, cells, 4).launches()[0];
         match tags {
             0 => ("parts", plan.parts as usize),
             _ => ("passes", cells.div_ceil(plan.spans[0].pass_len as usize)),
@@ -225,7 +262,7 @@ mod tests {
         assert_eq!(outline(many, window), ("passes", 1));
         assert_eq!(outline(many, window + 1), ("passes", 2));
         assert_eq!(outline(split_from - 1, table + 1), ("passes", 1));
-        assert_eq!(outline(100, table), ("passes", 1), "few elements do not earn a table");
+        assert_eq!(outline(100, table), ("passes", 1), "few elements do not pay for a table");
         assert_eq!(outline(1 << 32, 1 << 29), ("passes", 1), "more would read too much");
     }
 
@@ -241,7 +278,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 4096, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn sweeps_fit_and_cover_each_cell_once(
+        fn launches_fit_and_cover_each_cell_once(
             (elements, cells) in (0..36_u32, 0..34_u32, 1..=1000_usize, 1..=1000_usize)
                 .prop_map(|(a, b, x, y): (_, _, usize, usize)| ((x << a).div_ceil(1000), (y << b).div_ceil(1000))),
             bytes in prop::sample::select(vec![2, 4, 8]),
@@ -249,14 +286,14 @@ mod tests {
         ) {
             let planner = planner(card.limits, elements, cells, bytes);
             prop_assert!(card.fits(4 * planner.probe().slots));
-            let sweeps = planner.sweeps();
-            for Sweep { plan, blocks, tags, slots } in &sweeps {
+            let launches = planner.launches();
+            for Launch { plan, blocks, tags, slots } in &launches {
                 prop_assert!(card.fits((4 * tags).next_multiple_of(16) + (bytes * slots).next_multiple_of(16)));
                 prop_assert!(elements / (blocks / plan.parts as usize) <= 1 << 23);
             }
             for verdict in 0..2 {
                 let mut covered = 0;
-                for span in sweeps.iter().map(|sweep| sweep.plan.spans[verdict]) {
+                for span in launches.iter().map(|launch| launch.plan.spans[verdict]) {
                     prop_assert!(span == Span::default() || span.start == covered);
                     covered += span.end - span.start;
                 }

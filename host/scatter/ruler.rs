@@ -1,7 +1,7 @@
 //! A histogram's edges as its kernel takes them: plain data, with no device.
 //!
-//! NumPy compares each sample, as an `f64`, with `f64` edges. Moving each edge up to the first
-//! sample that reaches it keeps every comparison as it was, in a cheaper type.
+//! NumPy compares each sample, as an `f64`, with `f64` edges. Rounding each edge up to the least
+//! sample that reaches it gives every comparison the same result in a cheaper type.
 //!
 //! The kernel guesses a sample's bin from a straight line through the first and last edges. A miss
 //! is how far that line, with its rounding, puts a sample on the wrong side of an edge, in bins. The
@@ -12,11 +12,11 @@ use crate::{Number, Result, Scalar};
 use warpwise_gpu::__private::{Class, Primitive};
 use warpwise_gpu::kernels::scatter::{Ruler, Widened};
 
-/// The kernels round a position by adding 2²³ to it.
-const MOST_RULED: usize = 1 << 22;
+/// The most bins that the line is used for. The kernels round a position by adding 2²³ to it.
+const MOST_INTERPOLATED: usize = 1 << 22;
 
 /// The lower edges and the line through them, for samples of `T`.
-pub fn rule<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
+pub fn edges_and_ruler<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
     match <T::Edge as Primitive>::CLASS.is_float() {
         true => for_floats::<T>(edges),
         false => for_integers::<T>(edges),
@@ -80,7 +80,7 @@ fn for_integers<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
 
 /// The largest of `misses`, or infinity if the line is of no use.
 fn margin<T: Number>(count: usize, misses: impl Iterator<Item = f64>) -> Widened {
-    let is_usable = |miss: f64| miss < 0.5 && count <= MOST_RULED;
+    let is_usable = |miss: f64| miss < 0.5 && count <= MOST_INTERPOLATED;
     let largest = misses.map(|miss| if is_usable(miss) { miss } else { f64::INFINITY });
     Widened::of(rounded_up::<T::BinGuess>(largest.fold(0.0, f64::max)))
 }

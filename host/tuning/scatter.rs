@@ -1,17 +1,17 @@
-//! The constants that pick a strategy.
+//! The constants that pick a scatter's strategy.
 
 /// The measurements are of 2²⁶ `f32` values with `i32` indices on an H100.
 #[derive(Clone, Copy, Debug)]
 pub struct ScatterTuning {
     /// The block size, in whole warps.
     pub threads: usize,
-    /// The most elements of one block. It keeps a block's sum of ones exact, even in `f32`.
+    /// The most elements that one block takes. It keeps a block's sum of ones exact, even in `f32`.
     pub block_elements: usize,
     /// The largest private table.
     pub table_bytes: usize,
     /// A private table has as many copies of each cell as fit in this.
     pub copies_bytes: usize,
-    /// A private table must get this many elements for each slot.
+    /// A private table is used only if its block has this many elements for each slot.
     pub elements_per_slot: usize,
     /// The most blocks that a private table is split over.
     pub most_parts: usize,
@@ -19,15 +19,16 @@ pub struct ScatterTuning {
     pub cache_tags: usize,
     /// The size of a cache, with its untagged slots.
     pub cache_bytes: usize,
-    /// Whether to merge runs of equal indices.
+    /// Whether warps aggregate runs of equal indices.
     pub merge: bool,
     /// How much of the target one pass covers, so that it stays in L2.
     pub window_bytes: usize,
     /// The most bytes that all passes together may read for each element.
     pub reread_bytes: usize,
-    /// With this many elements for each cell, each pass is a launch, which keeps the blocks in step.
+    /// From this many elements for each cell, each pass is a launch of its own, so that all blocks
+    /// work on the same window.
     pub launches_from: usize,
-    /// Parts and passes are for this many elements or more.
+    /// The fewest elements for which parts or several passes are used.
     pub split_from: usize,
     /// The probe's blocks. With none, parts and passes are used whatever the indices are.
     pub probe_blocks: usize,
@@ -52,11 +53,12 @@ impl ScatterTuning {
         merge: true,
         // 2²⁴ cells take 1.22 ms in four passes, 1.14 in three, 1.75 in two, and 3.15 in one.
         window_bytes: 22 << 20,
-        // Reading 8 bytes takes 0.18 ms, so this leaves the atomics 0.9 of one pass's 3.15.
+        // Reading 8 bytes takes 0.18 ms, so 96 take 2.2. That leaves 0.9 for the atomics before
+        // a single pass, at 3.15, is faster.
         reread_bytes: 96,
         // Three passes take 1.14 ms in three launches and 1.56 in one; an idle launch takes 0.004.
         launches_from: 4,
-        // The probe takes about 0.012 ms, a quarter of what the atomics of this many take.
+        // The probe takes about 0.012 ms, a quarter of the atomics of this many elements.
         split_from: 1 << 22,
         probe_blocks: 8,
     };

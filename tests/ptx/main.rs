@@ -69,19 +69,38 @@ fn barriers_are_not_aligned_and_checks_cost_nothing_when_off() {
 
 #[test]
 fn integers_are_counted_and_added_without_doubles() {
+    use reduce::{scaled_total, total, wide_mean};
     use warpwise::gpu::kernels::{reduce, scatter};
-    macro_rules! check {
-        ($($t:ty)*) => {$(
-            // Each thread narrows at most four constants.
-            let histogram = shipped::<($t,), _>(scatter::histogram, 70);
-            let narrowings = histogram.matches("cvt.rn.f32.f64").count();
-            assert!(narrowings <= 4 && histogram.matches(".f64").count() == narrowings);
-            assert!(!shipped::<($t,), _>(reduce::sum::along, 70).contains(".f64"));
-            // A mean converts and divides once for each result.
-            assert!(!shipped::<($t,), _>(reduce::mean::along, 70).contains("add.rn.f64"));
-        )*};
+    // Signed samples of 32 and 64 bits run as unsigned ones, and so do sums of `i64`.
+    for histogram in [
+        shipped::<(u8,), _>(scatter::histogram, 70),
+        shipped::<(i16,), _>(scatter::histogram, 70),
+        shipped::<(u32,), _>(scatter::histogram, 70),
+        shipped::<(u64,), _>(scatter::histogram, 70),
+    ] {
+        // Each thread narrows at most four constants.
+        let narrowings = histogram.matches("cvt.rn.f32.f64").count();
+        assert!(narrowings <= 4 && histogram.matches(".f64").count() == narrowings);
     }
-    check!(u8 i16 i32 u32 i64 u64);
-    assert!(shipped::<(f32,), _>(reduce::mean::along, 70).contains("add.rn.f64"));
-    assert!(!shipped::<(f32,), _>(reduce::scaled_mean::along, 70).contains("cvt.f64.f32"));
+    for sum in [
+        shipped::<(i32,), _>(total::along, 70),
+        shipped::<(u32,), _>(total::along, 70),
+        shipped::<(u64,), _>(total::along, 70),
+    ] {
+        assert!(!sum.contains(".f64"));
+    }
+    // These kernels are for means too. A mean converts the sum and the count, and divides.
+    for total in [shipped::<(u8,), _>(total::along, 70), shipped::<(i16,), _>(total::along, 70)] {
+        assert!(total.matches(".f64").count() <= 3 && !total.contains("add.rn.f64"));
+    }
+    for mean in [
+        shipped::<(i32,), _>(wide_mean::along, 70),
+        shipped::<(u32,), _>(wide_mean::along, 70),
+        shipped::<(i64,), _>(wide_mean::along, 70),
+        shipped::<(u64,), _>(wide_mean::along, 70),
+    ] {
+        assert!(!mean.contains("add.rn.f64"));
+    }
+    assert!(shipped::<(f32,), _>(total::along, 70).contains("add.rn.f64"));
+    assert!(!shipped::<(f32,), _>(scaled_total::along, 70).contains("cvt.f64.f32"));
 }

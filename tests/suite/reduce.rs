@@ -118,7 +118,7 @@ fn special_values_and_empty_arrays() {
 }
 
 #[test]
-fn a_line_cut_into_stretches_is_covered_once() {
+fn a_line_cut_into_chunks_is_covered_once() {
     on_each_device(|device| {
         plan_as_if_large(device);
         let len = if device.is_gpu() { 3_000_017 } else { 100_003 };
@@ -138,7 +138,7 @@ fn a_line_cut_into_stretches_is_covered_once() {
 }
 
 #[test]
-fn the_last_block_gathers_any_number_of_partials() {
+fn the_last_block_merges_any_number_of_partials() {
     on_each_device(|device| {
         let mut tuning = warpwise::__private::Tuning::GPU;
         (tuning.reduce_loads, tuning.reduce_blocks) = (1, [200, 200]);
@@ -209,5 +209,54 @@ fn a_card_with_slow_doubles_gets_the_same_bits() {
         both_ways_to_widen_agree::<f32>(device)?;
         both_ways_to_widen_agree::<f16>(device)?;
         both_ways_to_widen_agree::<bf16>(device)
+    });
+}
+
+/// Each type's ends, along rows and across columns. Many types run on another's kernels.
+fn ends_are_found<T: Number>(device: &Device) -> Result<()> {
+    let mut values = [T::ONE; 32 * 4];
+    (values[4 * 7], values[4 * 9], values[4 * 20]) = (T::HIGHEST, T::ZERO, T::LOWEST);
+    let first_lowest = values.iter().position(|value| *value == T::LOWEST).unwrap();
+    let x = device.array(&values, [32, 4])?;
+    assert_eq!((x.min(None)?.item()?, x.max(None)?.item()?), (T::LOWEST, T::HIGHEST));
+    assert_eq!((x.argmin(None)?.item()?, x.argmax(None)?.item()?), (first_lowest, 4 * 7));
+    assert_eq!(x.min(0)?.to_vec()?, [T::LOWEST, T::ONE, T::ONE, T::ONE]);
+    assert_eq!(x.argmax(0)?.to_vec()?, [7, 0, 0, 0]);
+
+    let small = if T::LOWEST < T::ZERO { -3 } else { 3 };
+    let x = device.array(&[small, 2].map(warpwise::Scalar::cast::<T>), [2])?;
+    assert_eq!(x.sum(0)?.cast::<i32>()?.item()?, small + 2);
+    assert_eq!(x.product(0)?.cast::<i32>()?.item()?, small * 2);
+    assert_eq!(x.mean(0)?.cast::<f64>()?.item()?, f64::from(small + 2) / 2.0);
+    Ok(())
+}
+
+#[test]
+fn types_that_share_a_kernel_keep_their_own_order_and_sign() {
+    on_each_device(|device| {
+        macro_rules! each {
+            ($($t:ty)*) => {$(ends_are_found::<$t>(device)?;)*};
+        }
+        each!(u8 i8 u16 i16 u32 i32 u64 i64 usize isize f16 bf16 f32 f64);
+        // As `f16`, the bits of this `bf16` are a NaN, and those of an `f16` NaN a number.
+        let large = device.array(&[bf16::ONE, bf16::MAX], [2])?;
+        assert_eq!((large.min(0)?.item()?, large.argmin(0)?.item()?), (bf16::ONE, 0));
+        let nan = device.array(&[f16::ONE, f16::from_bits(0x7c01)], [2])?;
+        assert!(nan.min(0)?.item()?.is_nan() && nan.argmin(0)?.item()? == 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn negative_zeros_sum_to_a_positive_one() {
+    on_each_device(|device| {
+        for widen_with_integers in [false, true] {
+            device
+                .set_tuning(warpwise::__private::Tuning { widen_with_integers, ..device.tuning() });
+            assert_eq!(device.full(-0.0_f32, [1000])?.sum(0)?.item()?.to_bits(), 0);
+            assert_eq!(device.full(-0.0_f32, [1000])?.mean(0)?.item()?.to_bits(), 0);
+        }
+        assert_eq!(device.full(-0.0_f64, [1000])?.sum(0)?.item()?.to_bits(), 0);
+        Ok(())
     });
 }

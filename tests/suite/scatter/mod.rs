@@ -9,7 +9,7 @@ use crate::support::{cpu, gpu};
 use warpwise::__private::ScatterTuning as Tuning;
 use warpwise::{Device, Scalar};
 
-/// Small enough that a few thousand elements make several blocks and turns, and that a few hundred
+/// Small enough that a few thousand elements make several blocks and tiles, and that a few hundred
 /// cells cross every threshold.
 const SMALL: Tuning = Tuning {
     threads: 64,

@@ -21,8 +21,6 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     unsafe { super::load_packed(address, 16) }
 }
 
-/// Calls `f` with `0..N`. Hiding the count keeps the loop rolled, and the build short.
-#[inline]
-pub fn unrolled<const N: usize>(mut f: impl FnMut(usize)) {
-    (0..core::hint::black_box(N).min(N)).for_each(&mut f);
-}
+/// Whether `unroll!` writes out its iterations. The stack is cheap here, so LLVM may choose, which
+/// keeps the build short.
+pub const FORCE_UNROLL: bool = false;

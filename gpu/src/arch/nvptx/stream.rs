@@ -46,16 +46,5 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     [a, b, c, d]
 }
 
-/// Calls `f` with `0..N` in straight-line code, which keeps the arrays that it indexes in registers.
-#[inline(always)]
-pub fn unrolled<const N: usize>(mut f: impl FnMut(usize)) {
-    const { assert!(N <= 16) };
-    macro_rules! steps {
-        ($($i:literal)*) => {$(
-            if const { $i < N } {
-                f($i);
-            }
-        )*};
-    }
-    steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-}
+/// Whether `unroll!` writes out its iterations, which keeps the arrays that it indexes in registers.
+pub const FORCE_UNROLL: bool = true;

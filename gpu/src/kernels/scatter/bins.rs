@@ -1,17 +1,20 @@
 //! The bin of each sample.
 //!
-//! The edges alone decide. A straight line through them gives a guess, and the host has measured
-//! how far each edge is from that line, so most samples need not look at any.
+//! The result is that of a binary search of the edges, but most samples skip the search. Linear
+//! interpolation between the first and last edges guesses the bin, and the host has measured the
+//! largest error of that guess. Only a sample within that margin of an edge reads the edges.
 //!
-//! Integers of 32 and 64 bits are compared as integers, counted from the least that is in any bin.
+//! Integers of 32 and 64 bits are compared as integers, as offsets from the least that is in any
+//! bin. That subtraction wraps, so one kernel serves the signed and the unsigned type of a size.
 //! The host turns each edge into the least integer that reaches it, so no sample needs `f64`.
 
-use super::engine::{NONE, Window};
 use super::keys::Keys;
-use super::share::{Share, unrolled};
+use super::plan::{NONE, Window};
+use super::tile::Tile;
 use crate::element::to_bits;
 use crate::number::Primitive;
 use crate::prelude::*;
+use crate::unroll::unroll;
 
 /// A number widened to `f64` or `u64`, so that one [`Ruler`] serves every type of sample.
 ///
@@ -28,7 +31,7 @@ impl Widened {
 
     #[inline(always)]
     fn get<N: Number>(self) -> N {
-        if N::CLASS.is_float() { f64::from_bits(self.0).cast() } else { self.0.cast() }
+        if const { N::CLASS.is_float() } { f64::from_bits(self.0).cast() } else { self.0.cast() }
     }
 }
 
@@ -55,18 +58,20 @@ impl Ruler {
     /// A sample as it is compared with the edges.
     #[inline(always)]
     fn measure<T: Number>(&self, x: T) -> T::Edge {
-        match <T::Edge as Primitive>::CLASS.is_float() {
-            true => x.cast(),
-            false => x.cast::<u64>().wrapping_sub(self.first).cast(),
+        if const { <T::Edge as Primitive>::CLASS.is_float() } {
+            x.cast()
+        } else {
+            x.cast::<u64>().wrapping_sub(self.first).cast()
         }
     }
 
-    /// It never falls as `x` rises from `low` to `high`, whatever the rounding.
+    /// Where the line puts `x`, in bins. It is monotonic from `low` to `high`, whatever the rounding.
     #[inline(always)]
     pub fn position<T: Number>(&self, x: T::Edge) -> T::BinGuess {
-        let x: T::BinGuess = match size_of::<T::Edge>() {
-            8 if !T::CLASS.is_float() => ((x.cast::<u64>() >> (self.shift % 64)) as u32).cast(),
-            _ => x.cast(),
+        let x: T::BinGuess = if const { size_of::<T::Edge>() == 8 && !T::CLASS.is_float() } {
+            ((x.cast::<u64>() >> (self.shift % 64)) as u32).cast()
+        } else {
+            x.cast()
         };
         let origin = if <T::Edge as Primitive>::CLASS.is_float() { self.low } else { self.origin };
         (x - origin.get()) * self.scale.get()
@@ -86,7 +91,7 @@ impl<'a, T: Number> Bins<'a, T> {
         Self { samples, ruler, edges }
     }
 
-    /// The bin by the line, and whether that is sure. If it is not, the number is the nearest edge.
+    /// The interpolated bin and `true`, or within the margin of an edge, that edge and `false`.
     #[inline(always)]
     fn guess(&self, x: T::Edge) -> (u32, bool) {
         // Adding this rounds to an integer, and leaves that in the low bits.
@@ -130,25 +135,23 @@ impl<T: Number> Keys for Bins<'_, T> {
     }
 
     #[inline(always)]
-    fn load<const N: usize>(&self, share: Share<N>) -> [T; N] {
-        share.load(self.samples)
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [T; N] {
+        tile.load(self.samples)
     }
 
     #[inline(always)]
-    fn resolve<const N: usize>(&self, _: Share<N>, raw: [T; N], window: Window) -> [u32; N] {
+    fn resolve<const N: usize>(&self, _: Tile<N>, raw: [T; N], window: Window) -> [u32; N] {
         let (low, high) = (self.ruler.low.get::<T::Edge>(), self.ruler.high.get::<T::Edge>());
         let mut keys = [NONE; N];
-        unrolled::<N>(
-            #[inline(always)]
-            |i| {
-                let x = self.ruler.measure(raw[i]);
-                let (inside, (bin, sure)) = ((low <= x) & (x <= high), self.guess(x));
-                keys[i] = if inside { window.short_key(bin) } else { NONE };
-                if inside & !sure {
-                    keys[i] = window.short_key(self.search(x, bin));
-                }
-            },
-        );
+        unroll!(i < N => {
+            let x = self.ruler.measure(raw[i]);
+            let inside = (low <= x) & (x <= high);
+            let (bin, sure) = self.guess(x);
+            keys[i] = if inside { window.key32(bin) } else { NONE };
+            if inside & !sure {
+                keys[i] = window.key32(self.search(x, bin));
+            }
+        });
         keys
     }
 }

@@ -1,13 +1,16 @@
 //! Reproducible sums, in fixed point with a scale for each cell.
 //!
-//! A cell's scale is the largest exponent among its values. Each value is cut into digits below
-//! that, and each digit adds into a 64-bit limb with room for all the carries. Maxima and integer
-//! sums do not depend on order, so neither does the result, which is rounded once.
+//! A first scatter finds each cell's scale: the largest exponent among its values. Each value is
+//! then aligned to that scale and cut into digits. One more scatter for each digit adds it into a
+//! 64-bit limb, which has room for all the carries (a carry-save accumulator). A last kernel
+//! propagates the carries and rounds once. Maxima and integer sums do not depend on order, so
+//! neither does the result.
 
-use super::engine::{NONE, Window};
-use super::share::{Share, unrolled};
+use super::plan::{NONE, Window};
+use super::tile::Tile;
 use super::values::Values;
 use crate::prelude::*;
+use crate::unroll::unroll;
 
 /// Enough for 2⁴⁰ values of `f64`.
 pub const MOST_LIMBS: usize = 5;
@@ -56,7 +59,8 @@ impl Fixed {
     /// limb 1 counts −∞, and both count NaN.
     #[inline(always)]
     fn digit(self, bits: u64, scale: u32, limb: u32) -> i64 {
-        let (magnitude, negative) = (bits & (self.sign() - 1), bits & self.sign() != 0);
+        let magnitude = bits & (self.sign() - 1);
+        let negative = bits & self.sign() != 0;
         if scale == self.special() {
             let counted = magnitude == self.infinity() && limb == u32::from(negative);
             return i64::from(counted || magnitude > self.infinity());
@@ -80,14 +84,11 @@ impl Fixed {
             return start;
         }
         let mut limbs = [0; MOST_LIMBS];
-        unrolled::<MOST_LIMBS>(
-            #[inline(always)]
-            |limb| {
-                if limb < self.limbs as usize {
-                    limbs[limb] = sum(limb) + self.digit(start, scale, limb as u32);
-                }
-            },
-        );
+        unroll!(limb < MOST_LIMBS => {
+            if limb < self.limbs as usize {
+                limbs[limb] = sum(limb) + self.digit(start, scale, limb as u32);
+            }
+        });
         if scale == self.special() {
             return match (limbs[0] != 0, limbs[1] != 0) {
                 (true, false) => self.infinity(),
@@ -100,7 +101,7 @@ impl Fixed {
         self.round(digits, scale) | if negative { self.sign() } else { 0 }
     }
 
-    /// The same number, with each limb but the first a digit again.
+    /// Propagates the carries, so that each limb but the first holds one digit.
     #[inline(always)]
     fn carried(self, mut limbs: [i64; MOST_LIMBS]) -> [i64; MOST_LIMBS] {
         for low in (1..MOST_LIMBS).rev() {
@@ -114,7 +115,9 @@ impl Fixed {
     #[inline(always)]
     fn round(self, digits: [i64; MOST_LIMBS], scale: u32) -> u64 {
         // `field` is the exponent field of a float whose leading bit is bit 0 of `wide`.
-        let (mut wide, mut field, mut sticky) = (0_u128, scale as i32 + 1, false);
+        let mut wide = 0_u128;
+        let mut field = scale as i32 + 1;
+        let mut sticky = false;
         for digit in digits {
             if wide >> 64 == 0 {
                 wide = wide << self.digit_bits | digit as u128;
@@ -140,6 +143,7 @@ impl Fixed {
     }
 }
 
+/// Each value's scale.
 pub struct Scales<'a, B> {
     pub values: &'a [B],
     pub fixed: Fixed,
@@ -150,8 +154,8 @@ impl<B: Integer> Values for Scales<'_, B> {
     type Value = u32;
 
     #[inline(always)]
-    fn load<const N: usize>(&self, share: Share<N>) -> [B; N] {
-        share.load(self.values)
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [B; N] {
+        tile.load(self.values)
     }
 
     #[inline(always)]
@@ -160,6 +164,7 @@ impl<B: Integer> Values for Scales<'_, B> {
     }
 }
 
+/// Each value's digit for one limb.
 pub struct Digits<'a, B> {
     pub values: &'a [B],
     pub fixed: Fixed,
@@ -172,8 +177,8 @@ impl<B: Integer> Values for Digits<'_, B> {
     type Value = i64;
 
     #[inline(always)]
-    fn load<const N: usize>(&self, share: Share<N>) -> [B; N] {
-        share.load(self.values)
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [B; N] {
+        tile.load(self.values)
     }
 
     #[inline(always)]

@@ -1,22 +1,23 @@
 //! The cell of each element, from an array of indices.
 
-use super::engine::{NONE, Window};
-use super::share::{Share, unrolled};
-use super::short::Short;
+use super::plan::{NONE, Window};
+use super::slice32::Slice32;
+use super::tile::Tile;
 use crate::prelude::*;
+use crate::unroll::unroll;
 
 pub trait Keys {
-    /// What is read for an element a turn ahead, and its size.
+    /// What is prefetched for an element, one iteration ahead, and its size.
     type Raw: Copy;
     const BYTES: usize;
 
     /// The number of elements.
     fn len(&self) -> usize;
-    fn load<const N: usize>(&self, share: Share<N>) -> [Self::Raw; N];
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [Self::Raw; N];
     /// The keys. Those beyond the last element may be anything.
     fn resolve<const N: usize>(
         &self,
-        share: Share<N>,
+        tile: Tile<N>,
         raw: [Self::Raw; N],
         window: Window,
     ) -> [u32; N];
@@ -58,44 +59,46 @@ impl Indexing for Rows {
 pub struct Indices<'a, K: Indexing> {
     pub words: &'a [K::Word],
     pub bounds: Bounds,
-    /// Set on a bad index. The host then looks for the first.
-    pub alarm: &'a [Cell<u32>],
+    /// Set to 1 on a bad index. The host then runs [`first_bad`].
+    pub bad_index: &'a [Cell<u32>],
 }
 
 impl<K: Indexing> Indices<'_, K> {
+    /// Reports a bad index, given the largest that this thread has read.
     #[inline(always)]
     fn check(&self, largest: u64) {
-        if let Some(alarm) = self.alarm.first().filter(|_| largest > self.bounds.last) {
-            alarm.set(1);
+        if let Some(flag) = self.bad_index.first().filter(|_| largest > self.bounds.last) {
+            flag.set(1);
         }
     }
 
     #[inline(always)]
-    fn resolve_rows<const N: usize>(&self, share: Share<N>, window: Window) -> [u32; N] {
-        let (width, words_log) = ((self.bounds.width as u32).max(1), self.bounds.words_log as u32);
-        let first_row = share.start / width as usize;
+    #[allow(unused_assignments, reason = "the last unrolled step still advances")]
+    fn resolve_rows<const N: usize>(&self, tile: Tile<N>, window: Window) -> [u32; N] {
+        let width = (self.bounds.width as u32).max(1);
+        let words_log = self.bounds.words_log as u32;
+        let first_row = tile.start / width as usize;
         let words = self.words.get(first_row << words_log..).unwrap_or_default();
-        let words = Short::new(words, 0, words.len().min(1 << 30) as u32);
+        let words = Slice32::new(words, 0, words.len().min(1 << 30) as u32);
         let word = |at| words.get(at).map_or(0, |word| word.cast::<u64>());
 
-        let skipped = (share.start - first_row * width as usize) as u32 + share.lane;
+        // A lane divides once, and then steps by a warp's width in rows and columns.
+        let skipped = (tile.start - first_row * width as usize) as u32 + tile.lane;
         let hop = (Warp::LANES as u32 / width, Warp::LANES as u32 % width);
         let (mut row, mut column) = (skipped / width, skipped % width);
-        let (mut keys, mut largest) = ([NONE; N], 0);
-        unrolled::<N>(
-            #[inline(always)]
-            |i| {
-                let high = if words_log == 0 { 0 } else { word(2 * row + 1) };
-                let index = word(row << words_log) | high << 32;
-                let cell = index.wrapping_mul(width.into()).wrapping_add(column.into());
-                keys[i] = if index <= self.bounds.last { window.key(cell) } else { NONE };
-                largest = Ord::max(largest, index);
-                (row, column) = (row + hop.0, column + hop.1);
-                if column >= width {
-                    (row, column) = (row + 1, column - width);
-                }
-            },
-        );
+        let mut keys = [NONE; N];
+        let mut largest = 0;
+        unroll!(i < N => {
+            let high = if words_log == 0 { 0 } else { word(2 * row + 1) };
+            let index = word(row << words_log) | high << 32;
+            let cell = index.wrapping_mul(width.into()).wrapping_add(column.into());
+            keys[i] = if index <= self.bounds.last { window.key(cell) } else { NONE };
+            largest = Ord::max(largest, index);
+            (row, column) = (row + hop.0, column + hop.1);
+            if column >= width {
+                (row, column) = (row + 1, column - width);
+            }
+        });
         self.check(largest);
         keys
     }
@@ -112,32 +115,43 @@ impl<K: Indexing> Keys for Indices<'_, K> {
     }
 
     #[inline(always)]
-    fn load<const N: usize>(&self, share: Share<N>) -> [K::Word; N] {
-        if K::ROWS { [K::Word::ZERO; N] } else { share.load(self.words) }
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [K::Word; N] {
+        if const { K::ROWS } { [K::Word::ZERO; N] } else { tile.load(self.words) }
     }
 
     #[inline(always)]
     fn resolve<const N: usize>(
         &self,
-        share: Share<N>,
+        tile: Tile<N>,
         raw: [K::Word; N],
         window: Window,
     ) -> [u32; N] {
-        if K::ROWS {
-            return self.resolve_rows(share, window);
+        if const { K::ROWS } {
+            return self.resolve_rows(tile, window);
         }
-        let (mut keys, mut largest) = ([NONE; N], K::Word::ZERO);
-        unrolled::<N>(
-            #[inline(always)]
-            |i| {
-                largest = Ord::max(largest, raw[i]);
-                keys[i] = match size_of::<K::Word>() {
-                    4 => window.short_key(raw[i].cast()),
-                    _ => window.key(raw[i].cast()),
-                };
-            },
-        );
+        let mut keys = [NONE; N];
+        let mut largest = K::Word::ZERO;
+        unroll!(i < N => {
+            largest = Ord::max(largest, raw[i]);
+            keys[i] = match const { size_of::<K::Word>() } {
+                4 => window.key32(raw[i].cast()),
+                _ => window.key(raw[i].cast()),
+            };
+        });
         self.check(largest.cast());
         keys
+    }
+}
+
+/// Lowers `first` to the position of each index above `last`.
+#[broadcast(I = [u32, u64])]
+pub fn first_bad<I: Integer>(
+    Position([position]): Position<1>,
+    index: I,
+    last: u64,
+    first: &[Atomic<usize>],
+) {
+    if index.cast::<u64>() > last && position < first[0].load() {
+        first[0].min(position);
     }
 }

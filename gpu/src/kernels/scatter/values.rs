@@ -1,17 +1,17 @@
 //! The value of each element.
 
-use super::engine::Window;
-use super::share::Share;
+use super::plan::Window;
+use super::tile::Tile;
 use crate::prelude::*;
 use core::marker::PhantomData;
 
 pub trait Values {
-    /// What is read for an element a turn ahead, and its size.
+    /// What is prefetched for an element, one iteration ahead, and its size.
     type Raw: Copy;
     const BYTES: usize = size_of::<Self::Raw>();
-    type Value;
+    type Value: Number;
 
-    fn load<const N: usize>(&self, share: Share<N>) -> [Self::Raw; N];
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [Self::Raw; N];
     fn resolve(&self, raw: Self::Raw, key: u32, window: Window) -> Self::Value;
 }
 
@@ -40,13 +40,13 @@ impl<'a, T, U> Converted<'a, T, U> {
     }
 }
 
-impl<T: Scalar, U: Scalar> Values for Converted<'_, T, U> {
+impl<T: Scalar, U: Number> Values for Converted<'_, T, U> {
     type Raw = T;
     type Value = U;
 
     #[inline(always)]
-    fn load<const N: usize>(&self, share: Share<N>) -> [T; N] {
-        share.load(self.0)
+    fn load<const N: usize>(&self, tile: Tile<N>) -> [T; N] {
+        tile.load(self.0)
     }
 
     #[inline(always)]
@@ -55,6 +55,7 @@ impl<T: Scalar, U: Scalar> Values for Converted<'_, T, U> {
     }
 }
 
+/// The value 1 for every element, to count them.
 pub struct Ones;
 
 impl Values for Ones {
@@ -62,7 +63,7 @@ impl Values for Ones {
     type Value = u32;
 
     #[inline(always)]
-    fn load<const N: usize>(&self, _: Share<N>) -> [(); N] {
+    fn load<const N: usize>(&self, _: Tile<N>) -> [(); N] {
         [(); N]
     }
 

@@ -2,16 +2,17 @@
 
 use core::marker::PhantomData;
 
-pub struct Short<'a, T> {
+pub struct Slice32<'a, T> {
     start: *const T,
     len: u32,
     items: PhantomData<&'a [T]>,
 }
 
-impl<'a, T> Short<'a, T> {
+impl<'a, T> Slice32<'a, T> {
     #[inline(always)]
     pub fn new(items: &'a [T], start: usize, len: u32) -> Self {
-        assert!(start <= items.len() && len as usize <= items.len() - start, "a plan is too large");
+        let fits = start <= items.len() && len as usize <= items.len() - start;
+        assert!(fits, "a scatter's plan exceeds its memory");
         Self { start: items.as_ptr().wrapping_add(start), len, items: PhantomData }
     }
 
@@ -28,7 +29,7 @@ impl<'a, T> Short<'a, T> {
 
     #[inline(always)]
     pub fn at(&self, i: u32) -> &'a T {
-        let Some(item) = self.get(i) else { panic!("a slot is out of place") };
+        let Some(item) = self.get(i) else { panic!("a scatter's slot is out of bounds") };
         item
     }
 }

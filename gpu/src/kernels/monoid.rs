@@ -1,0 +1,315 @@
+//! The operators that reductions and scatters combine values with.
+//!
+//! A [`Monoid`] is an associative operation with an identity, which is all that a scan needs. A
+//! reduction merges values out of order, so its monoid is also [`Commutative`]. In a scatter many
+//! threads merge into one cell, so its monoid is also an [`AtomicMonoid`].
+
+use crate::Memory;
+use crate::element::{from_bits, to_bits};
+use crate::number::Class;
+use crate::prelude::*;
+use bytemuck::{Pod, Zeroable};
+use core::marker::PhantomData;
+
+pub trait Monoid: Copy {
+    type Value: Element;
+
+    /// The value that changes no other when merged with it.
+    fn identity(self) -> Self::Value;
+    /// Associative, apart from rounding. `left` stands for earlier elements than `right`.
+    fn merge(self, left: Self::Value, right: Self::Value) -> Self::Value;
+}
+
+/// A monoid whose operands may be swapped.
+pub trait Commutative: Monoid {}
+
+/// A monoid that can merge a value into an atomic cell of type `C`.
+pub trait AtomicMonoid<C>: Commutative {
+    fn merge_into<M: Memory>(self, cell: &Atomic<C, M>, value: Self::Value);
+}
+
+/// Addition. Integers wrap. The identity of floats is −0, because adding +0 would change a −0.
+#[derive(Clone, Copy)]
+pub struct Sum<T>(PhantomData<T>);
+
+impl<T> Sum<T> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<T: Number> Monoid for Sum<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn identity(self) -> T {
+        T::negated(T::ZERO)
+    }
+
+    #[inline(always)]
+    fn merge(self, left: T, right: T) -> T {
+        T::plus(left, right)
+    }
+}
+
+impl<T: Number> Commutative for Sum<T> {}
+
+/// The cell may be wider than the values, as when `u32` counts add into a `u64`.
+impl<T: Number, C: Number> AtomicMonoid<C> for Sum<T> {
+    #[inline(always)]
+    fn merge_into<M: Memory>(self, cell: &Atomic<C, M>, value: T) {
+        cell.add(value.cast::<C>());
+    }
+}
+
+/// Addition of 128-bit integers, each kept as its low word and its high word.
+#[derive(Clone, Copy)]
+pub struct WideSum;
+
+impl WideSum {
+    #[inline(always)]
+    pub fn split(value: i128) -> [u64; 2] {
+        [value as u64, (value >> 64) as u64]
+    }
+
+    #[inline(always)]
+    pub fn join([low, high]: [u64; 2]) -> i128 {
+        i128::from(high as i64) << 64 | i128::from(low)
+    }
+}
+
+impl Monoid for WideSum {
+    type Value = [u64; 2];
+
+    #[inline(always)]
+    fn identity(self) -> [u64; 2] {
+        [0, 0]
+    }
+
+    #[inline(always)]
+    fn merge(self, left: [u64; 2], right: [u64; 2]) -> [u64; 2] {
+        Self::split(Self::join(left).wrapping_add(Self::join(right)))
+    }
+}
+
+impl Commutative for WideSum {}
+
+/// A sum, and the total of the rounding errors that were made in it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Compensated {
+    pub sum: f64,
+    pub error: f64,
+}
+
+/// Addition of `f64` that finds each rounding error exactly, with Knuth's TwoSum. A sum of zeros
+/// is +0, whatever their signs.
+#[derive(Clone, Copy)]
+pub struct CompensatedSum;
+
+impl Monoid for CompensatedSum {
+    type Value = Compensated;
+
+    #[inline(always)]
+    fn identity(self) -> Compensated {
+        Compensated { sum: 0.0, error: 0.0 }
+    }
+
+    #[inline(always)]
+    fn merge(self, left: Compensated, right: Compensated) -> Compensated {
+        let sum = left.sum + right.sum;
+        let from_right = sum - left.sum;
+        let error = (left.sum - (sum - from_right)) + (right.sum - from_right);
+        Compensated { sum, error: left.error + right.error + error }
+    }
+}
+
+impl Commutative for CompensatedSum {}
+
+/// Multiplication. Integers wrap.
+#[derive(Clone, Copy)]
+pub struct Product<T>(PhantomData<T>);
+
+impl<T> Product<T> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<T: Number> Monoid for Product<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn identity(self) -> T {
+        T::ONE
+    }
+
+    #[inline(always)]
+    fn merge(self, left: T, right: T) -> T {
+        T::times(left, right)
+    }
+}
+
+impl<T: Number> Commutative for Product<T> {}
+
+/// The maximum or the minimum, chosen at run time. NaN wins both, and −0 is below +0.
+#[derive(Clone, Copy)]
+pub struct Extreme<T> {
+    largest: bool,
+    value: PhantomData<T>,
+}
+
+impl<T: Number> Extreme<T> {
+    pub const MAX: Self = Self::new(true);
+
+    #[inline(always)]
+    pub const fn new(largest: bool) -> Self {
+        Self { largest, value: PhantomData }
+    }
+
+    /// Whether `challenger` replaces `holder`, without a branch on the direction.
+    #[inline(always)]
+    fn beats(self, challenger: T, holder: T) -> bool {
+        let ranking = Ranking::of::<T>(self.largest);
+        ranking.rank(challenger) > ranking.rank(holder)
+    }
+}
+
+impl<T: Number> Monoid for Extreme<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn identity(self) -> T {
+        if self.largest { T::LOWEST } else { T::HIGHEST }
+    }
+
+    #[inline(always)]
+    fn merge(self, left: T, right: T) -> T {
+        if const { T::CLASS.is_float() } {
+            if self.beats(right, left) { right } else { left }
+        } else if self.largest {
+            T::greater(left, right)
+        } else {
+            T::lesser(left, right)
+        }
+    }
+}
+
+impl<T: Number> Commutative for Extreme<T> {}
+
+impl<T: Number> AtomicMonoid<T> for Extreme<T> {
+    #[inline(always)]
+    fn merge_into<M: Memory>(self, cell: &Atomic<T, M>, value: T) {
+        // Floats have no such instruction, and one CAS loop for both directions is half the code
+        // of `maximum` and `minimum`. A 16-bit CAS is itself a loop, which those two avoid.
+        if const { T::CLASS.is_float() && size_of::<T>() >= 4 } {
+            let mut holder = cell.load();
+            while self.beats(value, holder) {
+                let Err(seen) = cell.compare_exchange(holder, value) else { break };
+                holder = seen;
+            }
+        } else if self.largest {
+            cell.maximum(value);
+        } else {
+            cell.minimum(value);
+        }
+    }
+}
+
+/// Maps each value to its rank: an unsigned integer of its size that is largest for the value that
+/// wins. NaN has the top rank. This is the key transform of a radix sort.
+///
+/// The direction, an integer's signedness and a 16-bit float's format are data here, so one kernel
+/// serves each size of integer and each size of float.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ranking {
+    /// The bits to invert: the sign of a signed integer, and then all of them for a minimum.
+    flip: u64,
+    /// For 16-bit floats, the bits of +∞. Any larger magnitude is a NaN.
+    infinity: u64,
+}
+
+impl Ranking {
+    #[inline(always)]
+    pub fn of<T: Scalar>(largest: bool) -> Self {
+        let sign = if const { matches!(T::CLASS, Class::Signed) } { sign_bit::<T>() } else { 0 };
+        let infinity = const {
+            match T::CLASS {
+                Class::Bf16 => bf16::INFINITY.to_bits(),
+                _ => f16::INFINITY.to_bits(),
+            }
+        };
+        Self { flip: if largest { sign } else { !sign }, infinity: infinity.into() }
+    }
+
+    /// `T` has the size of the type that this ranking is of, and is a float if that is.
+    #[inline(always)]
+    pub fn rank<T: Scalar>(self, value: T) -> u64 {
+        let bits = to_bits(value) as u64;
+        let (sign, all) = (sign_bit::<T>(), all_bits::<T>());
+        if const { !T::CLASS.is_float() } {
+            return bits ^ self.flip & all;
+        }
+        let is_nan = match const { size_of::<T>() } {
+            2 => bits as u16 & !sign as u16 > self.infinity as u16,
+            4 => f32::from_bits(bits as u32).is_nan(),
+            _ => f64::from_bits(bits).is_nan(),
+        };
+        let ascending = if bits & sign != 0 { bits ^ all } else { bits ^ sign };
+        if is_nan { all } else { ascending ^ self.flip & all }
+    }
+
+    /// The value that has this rank. The top rank of a float gives a NaN.
+    #[inline(always)]
+    pub fn value<T: Scalar>(self, rank: u64) -> T {
+        let mut bits = rank ^ self.flip;
+        if const { T::CLASS.is_float() } {
+            bits ^= if bits & sign_bit::<T>() == 0 { all_bits::<T>() } else { sign_bit::<T>() };
+        }
+        from_bits(bits.into())
+    }
+}
+
+#[inline(always)]
+const fn sign_bit<T>() -> u64 {
+    const { 1 << (8 * size_of::<T>() - 1) }
+}
+
+#[inline(always)]
+const fn all_bits<T>() -> u64 {
+    const { u64::MAX >> (64 - 8 * size_of::<T>()) }
+}
+
+/// An element's [rank](Ranking) and its position.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Candidate {
+    pub rank: u64,
+    pub index: u64,
+}
+
+/// The candidate with the highest rank, and among those the lowest index. Ranks fit in `R`.
+#[derive(Clone, Copy)]
+pub struct ArgMax<R>(PhantomData<R>);
+
+impl<R> ArgMax<R> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<R: Integer> Monoid for ArgMax<R> {
+    type Value = Candidate;
+
+    #[inline(always)]
+    fn identity(self) -> Candidate {
+        Candidate { rank: 0, index: u64::MAX }
+    }
+
+    #[inline(always)]
+    fn merge(self, left: Candidate, right: Candidate) -> Candidate {
+        let (a, b) = (left.rank.cast::<R>(), right.rank.cast::<R>());
+        let replaces = (b > a) | ((b == a) & (right.index < left.index));
+        Candidate {
+            rank: (if replaces { b } else { a }).cast(),
+            index: if replaces { right.index } else { left.index },
+        }
+    }
+}
+
+impl<R: Integer> Commutative for ArgMax<R> {}

@@ -1,0 +1,285 @@
+//! The built-in reductions, each as a map into a monoid and a finish.
+
+use crate::element::to_bits;
+use crate::kernels::monoid::{
+    ArgMax, Candidate, Commutative, Compensated, CompensatedSum, Extreme, Monoid, Product, Ranking,
+    Sum, WideSum,
+};
+use crate::number::float_from_u128;
+use crate::prelude::*;
+use bytemuck::{Pod, Zeroable};
+
+/// A reduction of elements of type `T`. The value itself is a parameter of the kernel.
+pub trait Reduction<T>: Element {
+    type Monoid: Commutative;
+    type Output: Element;
+
+    fn monoid(self) -> Self::Monoid;
+    /// `index` is the element's position in its line, or in the input if all of that is reduced.
+    fn map(self, element: T, index: u64) -> Partial<Self, T>;
+    fn finish(self, total: Partial<Self, T>) -> Self::Output;
+}
+
+/// The merge of some of a line's elements.
+pub type Partial<R, T> = <<R as Reduction<T>>::Monoid as Monoid>::Value;
+
+/// Implements [`Reduction`] for each of a list of element types, which the bodies know as `T`.
+macro_rules! reduction {
+    ($reduction:ty, [$($t:ty),*] $items:tt) => {$(
+        const _: () = {
+            type T = $t;
+            impl Reduction<T> for $reduction $items
+        };
+    )*};
+}
+
+/// The sum or the mean. They share their kernels, because they differ only in the finish.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Total {
+    is_mean: u64,
+    count: u64,
+}
+
+impl Total {
+    pub const SUM: Self = Self { is_mean: 0, count: 0 };
+
+    /// The mean of `count` elements. Integers of 32 bits and more need [`WideMean`] instead.
+    pub fn mean(count: u64) -> Self {
+        Self { is_mean: 1, count }
+    }
+
+    #[inline(always)]
+    fn of(self, sum: f64) -> f64 {
+        if self.is_mean == 0 { sum } else { sum / self.count as f64 }
+    }
+}
+
+// The output is the bits of an `i64` or `u64` sum, or of an `f64` mean.
+reduction!(Total, [u8, i8, u16, i16, u32, i32, u64] {
+    type Monoid = Sum<u64>;
+    type Output = u64;
+
+    #[inline(always)]
+    fn monoid(self) -> Sum<u64> {
+        Sum::NEW
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> u64 {
+        element.cast()
+    }
+    #[inline(always)]
+    fn finish(self, sum: u64) -> u64 {
+        if size_of::<T>() < 4 && self.is_mean != 0 { self.of(sum as i64 as f64).to_bits() } else { sum }
+    }
+});
+
+// `f64` has enough spare bits for these without compensation.
+reduction!(Total, [f16, bf16, f32] {
+    type Monoid = Sum<f64>;
+    type Output = T;
+
+    #[inline(always)]
+    fn monoid(self) -> Sum<f64> {
+        Sum::NEW
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> f64 {
+        element.cast()
+    }
+    #[inline(always)]
+    fn finish(self, sum: f64) -> T {
+        self.of(from_positive_zero(sum)).cast()
+    }
+});
+
+/// The sum as if it had started at +0, as NumPy's does, and not at the identity, −0.
+#[inline(always)]
+fn from_positive_zero(sum: f64) -> f64 {
+    sum + 0.0
+}
+
+impl Reduction<f64> for Total {
+    type Monoid = CompensatedSum;
+    type Output = f64;
+
+    #[inline(always)]
+    fn monoid(self) -> CompensatedSum {
+        CompensatedSum
+    }
+    #[inline(always)]
+    fn map(self, element: f64, _: u64) -> Compensated {
+        // Adding −0 changes nothing, so the compiler drops that addition.
+        Compensated { sum: element, error: -0.0 }
+    }
+    #[inline(always)]
+    fn finish(self, Compensated { sum, error }: Compensated) -> f64 {
+        // If the sum is infinite, the error is NaN.
+        self.of(if error.is_finite() { sum + error } else { sum })
+    }
+}
+
+/// [`Total`] for `f32` and narrower floats, with one `f64` operation for each element and not two.
+///
+/// It widens an element by moving its bits, and leaves the exponent's bias at 127 where `f64` has
+/// 1023. That gives exactly the element times 2⁻⁸⁹⁶, so every addition rounds as it would have.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct ScaledTotal(pub Total);
+
+reduction!(ScaledTotal, [f16, bf16, f32] {
+    type Monoid = Sum<f64>;
+    type Output = T;
+
+    #[inline(always)]
+    fn monoid(self) -> Sum<f64> {
+        Sum::NEW
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> f64 {
+        let single = element.cast::<f32>();
+        // The three new bits of the exponent are set only for an infinity or a NaN.
+        let extension = if single.is_finite() { 0 } else { 0x7000_0000 };
+        let high = (single.to_bits() as i32 >> 3) as u32 & 0x8fff_ffff | extension;
+        f64::from_bits(u64::from(high) << 32 | u64::from(single.to_bits() << 29))
+    }
+    #[inline(always)]
+    fn finish(self, sum: f64) -> T {
+        let scale = f64::from_bits((1023 + 896) << 52);
+        self.0.of(from_positive_zero(sum) * scale).cast()
+    }
+});
+
+/// The mean of `count` integers whose sum could overflow 64 bits.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct WideMean {
+    pub count: u64,
+}
+
+reduction!(WideMean, [u32, i32, u64, i64] {
+    type Monoid = WideSum;
+    type Output = f64;
+
+    #[inline(always)]
+    fn monoid(self) -> WideSum {
+        WideSum
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> [u64; 2] {
+        WideSum::split(element.into())
+    }
+    #[inline(always)]
+    fn finish(self, sum: [u64; 2]) -> f64 {
+        let sum = WideSum::join(sum);
+        float_from_u128::<f64>(sum.unsigned_abs(), sum < 0) / self.count as f64
+    }
+});
+
+/// The product.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Multiply;
+
+// The output is the bits of an `i64` or a `u64`.
+reduction!(Multiply, [u8, i8, u16, i16, u32, i32, u64] {
+    type Monoid = Product<u64>;
+    type Output = u64;
+
+    #[inline(always)]
+    fn monoid(self) -> Product<u64> {
+        Product::NEW
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> u64 {
+        element.cast()
+    }
+    #[inline(always)]
+    fn finish(self, product: u64) -> u64 {
+        product
+    }
+});
+
+reduction!(Multiply, [f16, bf16, f32, f64] {
+    type Monoid = Product<f64>;
+    type Output = T;
+
+    #[inline(always)]
+    fn monoid(self) -> Product<f64> {
+        Product::NEW
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> f64 {
+        element.cast()
+    }
+    #[inline(always)]
+    fn finish(self, product: f64) -> T {
+        product.cast()
+    }
+});
+
+/// An element type that stands for all those that a [`Ranking`] treats alike.
+pub trait Ranked: Number {
+    /// The narrowest register that holds its rank.
+    type Rank: Integer;
+}
+
+macro_rules! ranked {
+    ($($t:ty: $rank:ty),*) => {$(
+        impl Ranked for $t {
+            type Rank = $rank;
+        }
+    )*};
+}
+
+ranked!(u8: u32, u16: u32, u32: u32, u64: u64, f16: u32, f32: u32, f64: u64);
+
+/// The element with the highest rank.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Extremum(pub Ranking);
+
+impl<T: Ranked> Reduction<T> for Extremum {
+    type Monoid = Extreme<T::Rank>;
+    type Output = T;
+
+    #[inline(always)]
+    fn monoid(self) -> Extreme<T::Rank> {
+        Extreme::MAX
+    }
+    #[inline(always)]
+    fn map(self, element: T, _: u64) -> T::Rank {
+        self.0.rank(element).cast()
+    }
+    #[inline(always)]
+    fn finish(self, rank: T::Rank) -> T {
+        self.0.value(rank.cast())
+    }
+}
+
+/// The first index of the element with the highest rank. The two zeros of a float tie.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Locate(pub Ranking);
+
+impl<T: Ranked> Reduction<T> for Locate {
+    type Monoid = ArgMax<T::Rank>;
+    type Output = usize;
+
+    #[inline(always)]
+    fn monoid(self) -> ArgMax<T::Rank> {
+        ArgMax::NEW
+    }
+    #[inline(always)]
+    fn map(self, mut element: T, index: u64) -> Candidate {
+        if const { T::CLASS.is_float() } {
+            let magnitude = const { u64::MAX >> (65 - 8 * size_of::<T>()) };
+            element = if to_bits(element) as u64 & magnitude == 0 { T::ZERO } else { element };
+        }
+        Candidate { rank: self.0.rank(element), index }
+    }
+    #[inline(always)]
+    fn finish(self, best: Candidate) -> usize {
+        best.index as usize
+    }
+}
