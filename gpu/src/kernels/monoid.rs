@@ -5,6 +5,8 @@
 //! threads merge into one cell, so its monoid is also an [`AtomicMonoid`].
 
 use crate::Memory;
+use crate::__private::with_word;
+use crate::arch::opaque;
 use crate::element::{from_bits, to_bits};
 use crate::number::Class;
 use crate::prelude::*;
@@ -28,12 +30,24 @@ pub trait AtomicMonoid<C>: Commutative {
     fn merge_into<M: Memory>(self, cell: &Atomic<C, M>, value: Self::Value);
 }
 
-/// Addition. Integers wrap. The identity of floats is −0, because adding +0 would change a −0.
+/// Addition. Integers wrap.
 #[derive(Clone, Copy)]
-pub struct Sum<T>(PhantomData<T>);
+pub struct Sum<T> {
+    zero: T,
+}
 
-impl<T> Sum<T> {
-    pub const NEW: Self = Self(PhantomData);
+impl<T: Number> Sum<T> {
+    /// Floats start at −0, the exact identity. Adding +0 would change a −0.
+    #[inline(always)]
+    pub fn negative_zero() -> Self {
+        Self { zero: T::negated(T::ZERO) }
+    }
+
+    /// Floats start at +0, as NumPy's sums do, so no sum is −0.
+    #[inline(always)]
+    pub fn positive_zero() -> Self {
+        Self { zero: T::ZERO }
+    }
 }
 
 impl<T: Number> Monoid for Sum<T> {
@@ -41,7 +55,7 @@ impl<T: Number> Monoid for Sum<T> {
 
     #[inline(always)]
     fn identity(self) -> T {
-        T::negated(T::ZERO)
+        self.zero
     }
 
     #[inline(always)]
@@ -100,8 +114,7 @@ pub struct Compensated {
     pub error: f64,
 }
 
-/// Addition of `f64` that finds each rounding error exactly, with Knuth's TwoSum. A sum of zeros
-/// is +0, whatever their signs.
+/// Addition of `f64` that finds each rounding error exactly, with Knuth's TwoSum. It starts at +0.
 #[derive(Clone, Copy)]
 pub struct CompensatedSum;
 
@@ -152,22 +165,25 @@ impl<T: Number> Commutative for Product<T> {}
 #[derive(Clone, Copy)]
 pub struct Extreme<T> {
     largest: bool,
+    /// For floats, the direction again, in a form that needs no branch.
+    ranking: Ranking,
     value: PhantomData<T>,
 }
 
 impl<T: Number> Extreme<T> {
-    pub const MAX: Self = Self::new(true);
+    pub const MAX: Self = Self { largest: true, ranking: Ranking::of::<T>(true), value: PhantomData };
 
     #[inline(always)]
-    pub const fn new(largest: bool) -> Self {
-        Self { largest, value: PhantomData }
+    pub fn new(largest: bool) -> Self {
+        let mut ranking = Ranking::of::<T>(largest);
+        // LLVM would otherwise turn each use of the mask back into a branch.
+        ranking.flip = opaque(ranking.flip as i64) as u64;
+        Self { largest, ranking, value: PhantomData }
     }
 
-    /// Whether `challenger` replaces `holder`, without a branch on the direction.
     #[inline(always)]
     fn beats(self, challenger: T, holder: T) -> bool {
-        let ranking = Ranking::of::<T>(self.largest);
-        ranking.rank(challenger) > ranking.rank(holder)
+        self.ranking.rank(challenger) > self.ranking.rank(holder)
     }
 }
 
@@ -228,7 +244,7 @@ pub struct Ranking {
 
 impl Ranking {
     #[inline(always)]
-    pub fn of<T: Scalar>(largest: bool) -> Self {
+    pub const fn of<T: Scalar>(largest: bool) -> Self {
         let sign = if const { matches!(T::CLASS, Class::Signed) } { sign_bit::<T>() } else { 0 };
         let infinity = const {
             match T::CLASS {
@@ -236,24 +252,29 @@ impl Ranking {
                 _ => f16::INFINITY.to_bits(),
             }
         };
-        Self { flip: if largest { sign } else { !sign }, infinity: infinity.into() }
+        Self { flip: if largest { sign } else { !sign }, infinity: infinity as u64 }
     }
 
     /// `T` has the size of the type that this ranking is of, and is a float if that is.
     #[inline(always)]
     pub fn rank<T: Scalar>(self, value: T) -> u64 {
-        let bits = to_bits(value) as u64;
-        let (sign, all) = (sign_bit::<T>(), all_bits::<T>());
-        if const { !T::CLASS.is_float() } {
-            return bits ^ self.flip & all;
-        }
-        let is_nan = match const { size_of::<T>() } {
-            2 => bits as u16 & !sign as u16 > self.infinity as u16,
-            4 => f32::from_bits(bits as u32).is_nan(),
-            _ => f64::from_bits(bits).is_nan(),
-        };
-        let ascending = if bits & sign != 0 { bits ^ all } else { bits ^ sign };
-        if is_nan { all } else { ascending ^ self.flip & all }
+        // LLVM does not always narrow 64-bit arithmetic, which takes two instructions.
+        with_word!(const { size_of::<T>() }, W in [8: u64, _: u32] => {
+            let bits = to_bits(value) as W;
+            let (sign, all) = (sign_bit::<T>() as W, all_bits::<T>() as W);
+            let flip = self.flip as W & all;
+            let rank = if const { T::CLASS.is_float() } {
+                let is_nan = match const { size_of::<T>() } {
+                    2 => bits as u16 & 0x7fff > self.infinity as u16,
+                    _ => value.partial_cmp(&value).is_none(),
+                };
+                let ascending = bits ^ if bits & sign != 0 { all } else { sign };
+                if is_nan { all } else { ascending ^ flip }
+            } else {
+                bits ^ flip
+            };
+            rank as u64
+        })
     }
 
     /// The value that has this rank. The top rank of a float gives a NaN.

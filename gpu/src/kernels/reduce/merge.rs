@@ -5,6 +5,7 @@
 //! The block with the last ticket loads those results, and runs the same block-wide merge on them.
 
 use super::plan::{Assignment, THREADS};
+use crate::arch::opaque;
 use crate::kernels::monoid::Commutative;
 use crate::prelude::*;
 use crate::unroll::unroll;
@@ -41,8 +42,10 @@ pub fn merge_lines<M: Commutative, const LINES: usize>(
     let mut is_second_round = false;
     loop {
         let is_final = is_second_round || block.splits == 1;
-        for i in 0..LINES {
-            // Rotating keeps the array in registers, and this loop rolled.
+        // Hiding the count keeps this loop rolled. Rotating the array keeps it in registers.
+        let lines = if LINES == 1 { 1 } else { opaque(LINES as i64) as u32 };
+        for i in 0..lines {
+            let i = i as usize;
             let mine = partials[0];
             unroll!(j < LINES => partials[j] = partials[(j + 1) % LINES]);
             let total = in_block(thread, monoid, block.along_mask, mine, scratch.thread_partials);

@@ -62,7 +62,7 @@ reduction!(Total, [u8, i8, u16, i16, u32, i32, u64] {
 
     #[inline(always)]
     fn monoid(self) -> Sum<u64> {
-        Sum::NEW
+        Sum::positive_zero()
     }
     #[inline(always)]
     fn map(self, element: T, _: u64) -> u64 {
@@ -81,7 +81,7 @@ reduction!(Total, [f16, bf16, f32] {
 
     #[inline(always)]
     fn monoid(self) -> Sum<f64> {
-        Sum::NEW
+        Sum::positive_zero()
     }
     #[inline(always)]
     fn map(self, element: T, _: u64) -> f64 {
@@ -89,15 +89,9 @@ reduction!(Total, [f16, bf16, f32] {
     }
     #[inline(always)]
     fn finish(self, sum: f64) -> T {
-        self.of(from_positive_zero(sum)).cast()
+        self.of(sum).cast()
     }
 });
-
-/// The sum as if it had started at +0, as NumPy's does, and not at the identity, −0.
-#[inline(always)]
-fn from_positive_zero(sum: f64) -> f64 {
-    sum + 0.0
-}
 
 impl Reduction<f64> for Total {
     type Monoid = CompensatedSum;
@@ -133,7 +127,7 @@ reduction!(ScaledTotal, [f16, bf16, f32] {
 
     #[inline(always)]
     fn monoid(self) -> Sum<f64> {
-        Sum::NEW
+        Sum::positive_zero()
     }
     #[inline(always)]
     fn map(self, element: T, _: u64) -> f64 {
@@ -146,7 +140,7 @@ reduction!(ScaledTotal, [f16, bf16, f32] {
     #[inline(always)]
     fn finish(self, sum: f64) -> T {
         let scale = f64::from_bits((1023 + 896) << 52);
-        self.0.of(from_positive_zero(sum) * scale).cast()
+        self.0.of(sum * scale).cast()
     }
 });
 

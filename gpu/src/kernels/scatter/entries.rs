@@ -20,7 +20,6 @@ macro_rules! scatters {
     )*) => {$(
         $(#[$doc])*
         #[kernel(K = [u32, u64, Rows], $($t = $types,)? max_threads = 1024)]
-        #[inline(always)]
         pub fn $name<K: Indexing $(, $t: $bound)?>(
             thread: Thread,
             plan: Plan,
@@ -42,17 +41,17 @@ macro_rules! scatters {
 scatters! {
     /// Signed integers add as unsigned ones do.
     add<T: Addend = [u32, u64, f16, bf16, f32, f64]>(values: [&[T]])
-        -> T::Total, T::Total = Converted::new(values), Sum::NEW;
+        -> T::Total, T::Total = Converted::new(values), Sum::negative_zero();
     extreme<T: Number = [i32, i64, u32, u64, f16, bf16, f32, f64]>(values: [&[T]], largest: [bool])
         -> T, T = Converted::new(values), Extreme::new(largest);
-    count<>() -> u64, u32 = Ones, Sum::NEW;
+    count<>() -> u64, u32 = Ones, Sum::negative_zero();
     /// The first pass of a reproducible sum. `B` is the bits of a float.
     find_scales<B: Integer = [u16, u32, u64]>(values: [&[B]], fixed: [Fixed])
         -> u32, u32 = Scales { values, fixed }, Extreme::MAX;
     /// One of its later passes.
     add_digits<B: Integer = [u16, u32, u64]>(
         values: [&[B]], fixed: [Fixed], scales: [&[u32]], limb: [u32]
-    ) -> i64, i64 = Digits { values, fixed, scales, limb }, Sum::NEW;
+    ) -> i64, i64 = Digits { values, fixed, scales, limb }, Sum::negative_zero();
 }
 
 /// The scale of a cell before any value reaches it.
@@ -77,7 +76,6 @@ pub fn round_sums<B: Integer>(
 }
 
 #[kernel(T = [u8, i8, u16, i16, u32, u64, f16, bf16, f32, f64], max_threads = 1024)]
-#[inline(always)]
 pub fn histogram<T: Number>(
     thread: Thread,
     plan: Plan,
@@ -89,11 +87,10 @@ pub fn histogram<T: Number>(
     edges: &[T::Edge],
 ) {
     let bins = Bins::new(samples, ruler, edges);
-    run(thread, &plan, &[], bins, Ones, Sum::NEW, Storage { tags, slots, target });
+    run(thread, &plan, &[], bins, Ones, Sum::negative_zero(), Storage { tags, slots, target });
 }
 
 #[kernel(T = [u8, i8, u16, i16, u32, u64, f16, bf16, f32, f64], W = Float, max_threads = 1024)]
-#[inline(always)]
 pub fn weighted_histogram<T: Number, W: Float>(
     thread: Thread,
     plan: Plan,
@@ -112,7 +109,7 @@ pub fn weighted_histogram<T: Number, W: Float>(
         &[],
         bins,
         Converted::new(weights),
-        Sum::NEW,
+        Sum::negative_zero(),
         Storage { tags, slots, target },
     );
 }
