@@ -6,8 +6,9 @@ mod plan;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Element, Error, Result, Scalar};
 use launch::Job;
-use warpwise_gpu::kernels::monoid::Ranking;
-use warpwise_gpu::kernels::reduce::{Extremum, Locate, Multiply, ScaledTotal, Total, WideMean};
+use warpwise_gpu::kernels::reduce::{
+    Extremum, Locate, Multiply, Ranking, ScaledTotal, Total, WideMean,
+};
 
 /// Each reduction takes an axis, which the result lacks, or `None` for all of them, which gives
 /// rank 0. Each gives the same bits on every run on one device.

@@ -36,8 +36,8 @@ fn for_floats<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
     };
     let miss =
         |(k, edge): (usize, &T::Edge)| (ruler.position::<T>(*edge).cast::<f64>() - k as f64).abs();
-    let margin = margin::<T>(count, lower.iter().chain([&high]).enumerate().map(miss));
-    Ok((lower, Ruler { margin, ..ruler }))
+    let ruler = with_margin::<T>(ruler, count, lower.iter().chain([&high]).enumerate().map(miss));
+    Ok((lower, ruler))
 }
 
 fn for_integers<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
@@ -75,14 +75,16 @@ fn for_integers<T: Number>(edges: &[f64]) -> Result<(Vec<T::Edge>, Ruler)> {
         let below = (start > first).then(|| position(start - 1) - k as f64);
         above.into_iter().chain(below)
     });
-    Ok((lower, Ruler { margin: margin::<T>(count, misses), ..ruler }))
+    Ok((lower, with_margin::<T>(ruler, count, misses)))
 }
 
-/// The largest of `misses`, or infinity if the line is of no use.
-fn margin<T: Number>(count: usize, misses: impl Iterator<Item = f64>) -> Widened {
+/// Sets the margin to the largest of `misses`, or to infinity if the line is of no use.
+fn with_margin<T: Number>(ruler: Ruler, count: usize, misses: impl Iterator<Item = f64>) -> Ruler {
     let is_usable = |miss: f64| miss < 0.5 && count <= MOST_INTERPOLATED;
-    let largest = misses.map(|miss| if is_usable(miss) { miss } else { f64::INFINITY });
-    Widened::of(rounded_up::<T::BinGuess>(largest.fold(0.0, f64::max)))
+    let misses = misses.map(|miss| if is_usable(miss) { miss } else { f64::INFINITY });
+    let largest = misses.fold(0.0, f64::max);
+    let reach = if largest.is_finite() { 1 } else { u32::MAX.into() };
+    Ruler { margin: Widened::of(rounded_up::<T::BinGuess>(largest)), reach, ..ruler }
 }
 
 /// The least float of type `E` that is not below `x`.

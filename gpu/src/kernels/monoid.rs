@@ -5,10 +5,6 @@
 //! threads merge into one cell, so its monoid is also an [`AtomicMonoid`].
 
 use crate::Memory;
-use crate::__private::with_word;
-use crate::arch::opaque;
-use crate::element::{from_bits, to_bits};
-use crate::number::Class;
 use crate::prelude::*;
 use bytemuck::{Pod, Zeroable};
 use core::marker::PhantomData;
@@ -165,25 +161,15 @@ impl<T: Number> Commutative for Product<T> {}
 #[derive(Clone, Copy)]
 pub struct Extreme<T> {
     largest: bool,
-    /// For floats, the direction again, in a form that needs no branch.
-    ranking: Ranking,
     value: PhantomData<T>,
 }
 
-impl<T: Number> Extreme<T> {
-    pub const MAX: Self = Self { largest: true, ranking: Ranking::of::<T>(true), value: PhantomData };
+impl<T> Extreme<T> {
+    pub const MAX: Self = Self::new(true);
 
     #[inline(always)]
-    pub fn new(largest: bool) -> Self {
-        let mut ranking = Ranking::of::<T>(largest);
-        // LLVM would otherwise turn each use of the mask back into a branch.
-        ranking.flip = opaque(ranking.flip as i64) as u64;
-        Self { largest, ranking, value: PhantomData }
-    }
-
-    #[inline(always)]
-    fn beats(self, challenger: T, holder: T) -> bool {
-        self.ranking.rank(challenger) > self.ranking.rank(holder)
+    pub const fn new(largest: bool) -> Self {
+        Self { largest, value: PhantomData }
     }
 }
 
@@ -197,13 +183,7 @@ impl<T: Number> Monoid for Extreme<T> {
 
     #[inline(always)]
     fn merge(self, left: T, right: T) -> T {
-        if const { T::CLASS.is_float() } {
-            if self.beats(right, left) { right } else { left }
-        } else if self.largest {
-            T::greater(left, right)
-        } else {
-            T::lesser(left, right)
-        }
+        if self.largest { T::greater_or_nan(left, right) } else { T::lesser_or_nan(left, right) }
     }
 }
 
@@ -212,15 +192,7 @@ impl<T: Number> Commutative for Extreme<T> {}
 impl<T: Number> AtomicMonoid<T> for Extreme<T> {
     #[inline(always)]
     fn merge_into<M: Memory>(self, cell: &Atomic<T, M>, value: T) {
-        // Floats have no such instruction, and one CAS loop for both directions is half the code
-        // of `maximum` and `minimum`. A 16-bit CAS is itself a loop, which those two avoid.
-        if const { T::CLASS.is_float() && size_of::<T>() >= 4 } {
-            let mut holder = cell.load();
-            while self.beats(value, holder) {
-                let Err(seen) = cell.compare_exchange(holder, value) else { break };
-                holder = seen;
-            }
-        } else if self.largest {
+        if self.largest {
             cell.maximum(value);
         } else {
             cell.minimum(value);
@@ -228,77 +200,7 @@ impl<T: Number> AtomicMonoid<T> for Extreme<T> {
     }
 }
 
-/// Maps each value to its rank: an unsigned integer of its size that is largest for the value that
-/// wins. NaN has the top rank. This is the key transform of a radix sort.
-///
-/// The direction, an integer's signedness and a 16-bit float's format are data here, so one kernel
-/// serves each size of integer and each size of float.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Ranking {
-    /// The bits to invert: the sign of a signed integer, and then all of them for a minimum.
-    flip: u64,
-    /// For 16-bit floats, the bits of +∞. Any larger magnitude is a NaN.
-    infinity: u64,
-}
-
-impl Ranking {
-    #[inline(always)]
-    pub const fn of<T: Scalar>(largest: bool) -> Self {
-        let sign = if const { matches!(T::CLASS, Class::Signed) } { sign_bit::<T>() } else { 0 };
-        let infinity = const {
-            match T::CLASS {
-                Class::Bf16 => bf16::INFINITY.to_bits(),
-                _ => f16::INFINITY.to_bits(),
-            }
-        };
-        Self { flip: if largest { sign } else { !sign }, infinity: infinity as u64 }
-    }
-
-    /// `T` has the size of the type that this ranking is of, and is a float if that is.
-    #[inline(always)]
-    pub fn rank<T: Scalar>(self, value: T) -> u64 {
-        // LLVM does not always narrow 64-bit arithmetic, which takes two instructions.
-        with_word!(const { size_of::<T>() }, W in [8: u64, _: u32] => {
-            let bits = to_bits(value) as W;
-            let (sign, all) = (sign_bit::<T>() as W, all_bits::<T>() as W);
-            let flip = self.flip as W & all;
-            let rank = if const { T::CLASS.is_float() } {
-                let is_nan = match const { size_of::<T>() } {
-                    2 => bits as u16 & 0x7fff > self.infinity as u16,
-                    _ => value.partial_cmp(&value).is_none(),
-                };
-                let ascending = bits ^ if bits & sign != 0 { all } else { sign };
-                if is_nan { all } else { ascending ^ flip }
-            } else {
-                bits ^ flip
-            };
-            rank as u64
-        })
-    }
-
-    /// The value that has this rank. The top rank of a float gives a NaN.
-    #[inline(always)]
-    pub fn value<T: Scalar>(self, rank: u64) -> T {
-        let mut bits = rank ^ self.flip;
-        if const { T::CLASS.is_float() } {
-            bits ^= if bits & sign_bit::<T>() == 0 { all_bits::<T>() } else { sign_bit::<T>() };
-        }
-        from_bits(bits.into())
-    }
-}
-
-#[inline(always)]
-const fn sign_bit<T>() -> u64 {
-    const { 1 << (8 * size_of::<T>() - 1) }
-}
-
-#[inline(always)]
-const fn all_bits<T>() -> u64 {
-    const { u64::MAX >> (64 - 8 * size_of::<T>()) }
-}
-
-/// An element's [rank](Ranking) and its position.
+/// An element's place in some order, and its position in the input.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Candidate {

@@ -17,9 +17,11 @@ mod engine;
 mod entries;
 mod merge;
 mod plan;
+mod ranking;
 mod read;
 mod reduction;
 
 pub use entries::{Kernels, extreme, locate, product, scaled_total, total, wide_mean};
 pub use plan::{LOADS_IN_FLIGHT, Plan, Step, THREADS, VECTOR_LINES, vector_len};
+pub use ranking::Ranking;
 pub use reduction::{Extremum, Locate, Multiply, Partial, Reduction, ScaledTotal, Total, WideMean};

@@ -1,9 +1,10 @@
 //! The built-in reductions, each as a map into a monoid and a finish.
 
+use super::ranking::Ranking;
 use crate::element::to_bits;
 use crate::kernels::monoid::{
-    ArgMax, Candidate, Commutative, Compensated, CompensatedSum, Extreme, Monoid, Product, Ranking,
-    Sum, WideSum,
+    ArgMax, Candidate, Commutative, Compensated, CompensatedSum, Extreme, Monoid, Product, Sum,
+    WideSum,
 };
 use crate::number::float_from_u128;
 use crate::prelude::*;

@@ -52,6 +52,9 @@ pub struct Ruler {
     /// searches all the edges.
     pub scale: Widened,
     pub margin: Widened,
+    /// The bins that a search covers on each side of the nearest edge: 1, or `u32::MAX` if the
+    /// margin is infinite. To test the margin itself would take an `f64` comparison.
+    pub reach: u64,
 }
 
 impl Ruler {
@@ -108,10 +111,9 @@ impl<'a, T: Number> Bins<'a, T> {
     /// The last bin whose lower edge is not above `x`.
     #[inline(always)]
     fn search(&self, x: T::Edge, nearest: u32) -> u32 {
-        let (mut first, mut end) = (0, self.edges.len() as u32);
-        if self.ruler.margin.get::<T::BinGuess>() < T::BinGuess::ONE {
-            (first, end) = (nearest.saturating_sub(1), end.min(nearest + 1));
-        }
+        let reach = self.ruler.reach as u32;
+        let mut first = nearest.saturating_sub(reach);
+        let mut end = nearest.saturating_add(reach).min(self.edges.len() as u32);
         while first + 1 < end {
             let middle = (first + end) / 2;
             match self.edges.get(middle as usize) {
