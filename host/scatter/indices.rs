@@ -42,8 +42,9 @@ impl<'a, I: Index> Indices<'a, I> {
         Bounds { last, width: width as u64, words_log }
     }
 
-    /// Calls `launch` with a flag for its kernels to set on a bad index, waits for them, and reports
-    /// the first such index. With a `width` of 0 it launches nothing, but still checks the indices.
+    /// Calls `launch` with a flag for its kernels to set on a bad index, waits for them, and
+    /// reports the first such index. With a `width` of 0 it launches nothing, but still checks the
+    /// indices.
     pub fn checking(
         &self,
         width: usize,

@@ -5,7 +5,7 @@
 //! | Target | Strategy |
 //! |---|---|
 //! | Fits in shared memory | A private table in each block |
-//! | Fits in that of a few blocks | Parts: those blocks read the same input, each with a table for one part |
+//! | Fits in a few blocks' | Parts: those blocks read the same input, each into its own part |
 //! | Fits in L2 | A cache in each block, and global atomics for its misses |
 //! | Larger | The cache, and several passes that each cover what fits in L2 |
 //!

@@ -4,8 +4,8 @@
 //! sample that reaches it gives every comparison the same result in a cheaper type.
 //!
 //! The kernel guesses a sample's bin from a straight line through the first and last edges. A miss
-//! is how far that line, with its rounding, puts a sample on the wrong side of an edge, in bins. The
-//! largest miss is the margin within which the kernel looks at the edges themselves.
+//! is how far that line, with its rounding, puts a sample on the wrong side of an edge, in bins.
+//! The largest miss is the margin within which the kernel looks at the edges themselves.
 
 use super::bins::room;
 use crate::{Number, Result, Scalar};

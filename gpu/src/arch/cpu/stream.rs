@@ -21,6 +21,5 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     unsafe { super::load_packed(address, 16) }
 }
 
-/// Whether `unroll!` writes out its iterations. The stack is cheap here, so LLVM may choose, which
-/// keeps the build short.
-pub const FORCE_UNROLL: bool = false;
+/// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
+pub const STACK_IS_SLOW: bool = false;

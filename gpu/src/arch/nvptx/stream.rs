@@ -46,5 +46,5 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     [a, b, c, d]
 }
 
-/// Whether `unroll!` writes out its iterations, which keeps the arrays that it indexes in registers.
-pub const FORCE_UNROLL: bool = true;
+/// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
+pub const STACK_IS_SLOW: bool = true;

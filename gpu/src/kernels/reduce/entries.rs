@@ -33,8 +33,8 @@ macro_rules! kernels {
         pub mod $name {
             use super::*;
 
-            kernels!(@ along, $reduction, $types, lines = 1, min_blocks = 4);
-            kernels!(@ across, $reduction, $types, lines = VECTOR_LINES, min_blocks = 2);
+            kernels!(@ along, $reduction, $types, 1, min_blocks = 4);
+            kernels!(@ across, $reduction, $types, VECTOR_LINES, min_blocks = 2);
 
             impl<T: Scalar + Listed<along, 0> + Listed<across, 0>> Kernels<T> for $reduction
             where
@@ -47,7 +47,7 @@ macro_rules! kernels {
             }
         }
     )*};
-    (@ $name:ident, $reduction:ident, $types:tt, lines = $lines:tt, min_blocks = $blocks:literal) => {
+    (@ $name:ident, $reduction:ident, $types:tt, $lines:tt, min_blocks = $blocks:literal) => {
         #[kernel(T = $types, threads = 256, min_blocks = $blocks)]
         #[inline(always)]
         pub fn $name<T: Scalar>(

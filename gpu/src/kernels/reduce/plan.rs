@@ -56,7 +56,8 @@ pub struct Plan {
     /// See [`Assignment::along_mask`].
     pub along_mask: u32,
     /// The grid is `groups` × `splits` blocks. A group takes a tile of lines at a time, and its
-    /// `splits` blocks divide each of them. It takes several tiles only if `splits` is 1, or if `all`.
+    /// `splits` blocks divide each of them. It takes several tiles only if `splits` is 1, or if
+    /// `all`.
     pub groups: Divisor,
     pub splits: u32,
     /// Whether all lines merge into one result.

@@ -32,7 +32,7 @@ impl Ranking {
         Self { flip: if largest { sign } else { !sign }, infinity: infinity.into() }
     }
 
-    /// `T` has the size of the type that this ranking is of, and is a float if that is.
+    /// `T` may differ from the type given to [`of`](Self::of) in sign or in 16-bit format.
     #[inline(always)]
     pub fn rank<T: Scalar>(self, value: T) -> u64 {
         // LLVM does not always narrow 64-bit arithmetic, which takes two instructions.
@@ -50,7 +50,7 @@ impl Ranking {
             } else {
                 bits ^ flip
             };
-            rank as u64
+            rank.cast()
         })
     }
 

@@ -151,7 +151,8 @@ impl<T: Scalar, R: Reduction<T>, const LINES: usize> Reader<'_, T, R, LINES> {
     #[inline(always)]
     fn merge<const N: usize>(&mut self, vector: Vector<T, N>, index: i64, element_index: i64) {
         unroll!(i < N => {
-            let value = self.reduction.map(vector.get(i), (index + i as i64 * element_index) as u64);
+            let position = index + i as i64 * element_index;
+            let value = self.reduction.map(vector.get(i), position as u64);
             let partial = &mut self.partials[i % LINES];
             *partial = self.reduction.monoid().merge(*partial, value);
         });

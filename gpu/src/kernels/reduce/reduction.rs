@@ -50,6 +50,7 @@ impl Total {
         Self { is_mean: 1, count }
     }
 
+    /// The sum or the mean, given the sum.
     #[inline(always)]
     fn of(self, sum: f64) -> f64 {
         if self.is_mean == 0 { sum } else { sum / self.count as f64 }
@@ -71,7 +72,8 @@ reduction!(Total, [u8, i8, u16, i16, u32, i32, u64] {
     }
     #[inline(always)]
     fn finish(self, sum: u64) -> u64 {
-        if size_of::<T>() < 4 && self.is_mean != 0 { self.of(sum as i64 as f64).to_bits() } else { sum }
+        let is_mean = size_of::<T>() < 4 && self.is_mean != 0;
+        if is_mean { self.of(sum as i64 as f64).to_bits() } else { sum }
     }
 });
 

@@ -68,7 +68,8 @@ impl Ruler {
         }
     }
 
-    /// Where the line puts `x`, in bins. It is monotonic from `low` to `high`, whatever the rounding.
+    /// Where the line puts `x`, in bins. It is monotonic from `low` to `high`, whatever the
+    /// rounding.
     #[inline(always)]
     pub fn position<T: Number>(&self, x: T::Edge) -> T::BinGuess {
         let x: T::BinGuess = if const { size_of::<T::Edge>() == 8 && !T::CLASS.is_float() } {
@@ -145,7 +146,7 @@ impl<T: Number> Keys for Bins<'_, T> {
     fn resolve<const N: usize>(&self, _: Tile<N>, raw: [T; N], window: Window) -> [u32; N] {
         let (low, high) = (self.ruler.low.get::<T::Edge>(), self.ruler.high.get::<T::Edge>());
         let mut keys = [NONE; N];
-        unroll!(i < N => {
+        unroll!(on_gpu i < N => {
             let x = self.ruler.measure(raw[i]);
             let inside = (low <= x) & (x <= high);
             let (bin, sure) = self.guess(x);

@@ -73,22 +73,22 @@ fn pass<const N: usize, K: Keys, V: Values, C: Number, M: Accumulate<V::Value, C
         let within = tile.within(keys.len());
         if within < Tile::<N>::LEN {
             let mine = within.saturating_sub(tile.lane).div_ceil(Warp::LANES as u32);
-            unroll!(i < N => cells[i] = if (i as u32) < mine { cells[i] } else { NONE });
+            unroll!(on_gpu i < N => cells[i] = if (i as u32) < mine { cells[i] } else { NONE });
         }
         let mut amounts = [table.monoid.identity(); N];
-        unroll!(i < N => amounts[i] = values.resolve(raw_values[i], cells[i], window));
+        unroll!(on_gpu i < N => amounts[i] = values.resolve(raw_values[i], cells[i], window));
         tile.start += step as usize;
         (raw_keys, raw_values) = (keys.load(tile), values.load(tile));
 
         if plan.merge != 0 && has_long_runs(thread, cells[0]) {
-            unroll!(i < N => {
+            unroll!(on_gpu i < N => {
                 (cells[i], amounts[i]) = aggregate(thread, table.monoid, cells[i], amounts[i]);
             });
         }
         if table.is_private() {
-            unroll!(i < N => table.put_private(cells[i], amounts[i]));
+            unroll!(on_gpu i < N => table.put_private(cells[i], amounts[i]));
         } else {
-            unroll!(i < N => table.put_cached(cells[i], amounts[i]));
+            unroll!(on_gpu i < N => table.put_cached(cells[i], amounts[i]));
         }
     }
     table.flush();
@@ -114,7 +114,7 @@ fn aggregate<M: Monoid>(
     // A bit for the last lane of each run.
     let ends = warp.ballot(is_head) >> 1 | 1 << 31;
     let ends_ahead = ends >> lane;
-    unroll!(step < 5 => {
+    unroll!(on_gpu step < 5 => {
         let other = warp.shuffle_down(value, 1 << step);
         if ends_ahead & ((1 << (1 << step)) - 1) == 0 {
             value = monoid.merge(value, other);

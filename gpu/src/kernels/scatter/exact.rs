@@ -84,7 +84,7 @@ impl Fixed {
             return start;
         }
         let mut limbs = [0; MOST_LIMBS];
-        unroll!(limb < MOST_LIMBS => {
+        unroll!(on_gpu limb < MOST_LIMBS => {
             if limb < self.limbs as usize {
                 limbs[limb] = sum(limb) + self.digit(start, scale, limb as u32);
             }

@@ -88,7 +88,7 @@ impl<K: Indexing> Indices<'_, K> {
         let (mut row, mut column) = (skipped / width, skipped % width);
         let mut keys = [NONE; N];
         let mut largest = 0;
-        unroll!(i < N => {
+        unroll!(on_gpu i < N => {
             let high = if words_log == 0 { 0 } else { word(2 * row + 1) };
             let index = word(row << words_log) | high << 32;
             let cell = index.wrapping_mul(width.into()).wrapping_add(column.into());
@@ -131,7 +131,7 @@ impl<K: Indexing> Keys for Indices<'_, K> {
         }
         let mut keys = [NONE; N];
         let mut largest = K::Word::ZERO;
-        unroll!(i < N => {
+        unroll!(on_gpu i < N => {
             largest = Ord::max(largest, raw[i]);
             keys[i] = match const { size_of::<K::Word>() } {
                 4 => window.key32(raw[i].cast()),

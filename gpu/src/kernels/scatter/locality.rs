@@ -36,14 +36,14 @@ pub fn probe<I: Integer>(
     let warp = thread.warp();
     let region = indices.len() / block.count() * block.index();
     let mut sectors = [0; PROBE_DEPTH];
-    unroll!(i < PROBE_DEPTH => {
+    unroll!(on_gpu i < PROBE_DEPTH => {
         let at = region + (warp.index() * PROBE_DEPTH + i) * gap + thread.lane();
         sectors[i] = (indices[at.min(indices.len() - 1)].cast::<usize>() / SECTOR_CELLS) as u32;
     });
     block_stride(thread, seen.len() as u32, |slot| seen[slot as usize].store(u32::MAX));
     block.sync();
     let mut counts = [0_u32; 2];
-    unroll!(i < PROBE_DEPTH => {
+    unroll!(on_gpu i < PROBE_DEPTH => {
         let sector = sectors[i];
         let before = warp.shuffle_up(sector, 1);
         let slot = hash(sector) as usize & (seen.len() - 1);

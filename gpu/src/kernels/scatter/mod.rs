@@ -7,7 +7,8 @@
 //! - **Privatization** (`table`). Each block accumulates in shared memory, and flushes once.
 //! - **Warp aggregation** (`engine`). A warp merges runs of equal keys with shuffles.
 //! - **Multiple passes** (`plan`). Each covers a window of the target that fits in shared memory or
-//!   in L2. A probe (`locality`) samples the indices first, to tell whether reading them again will pay.
+//!   in L2. A probe (`locality`) samples the indices first, to tell whether reading them again will
+//!   pay.
 
 mod bins;
 mod engine;

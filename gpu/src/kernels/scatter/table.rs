@@ -7,8 +7,8 @@
 //! A window too large for that gets a direct-mapped **cache**, with a tag for each slot and no
 //! eviction. The first cell to claim a slot keeps it, and any other that hashes to it uses global
 //! atomics. Frequent indices tend to arrive first, so they get the slots. Flushing a slot costs one
-//! global atomic, as its first value would have, so a cache never adds to them. The remaining shared
-//! memory holds the window's first cells, which need no tags.
+//! global atomic, as its first value would have, so a cache never adds to them. The remaining
+//! shared memory holds the window's first cells, which need no tags.
 
 use super::plan::{NONE, Window};
 use super::slice32::Slice32;
@@ -41,12 +41,14 @@ pub fn block_stride(thread: Thread, len: u32, mut f: impl FnMut(u32)) {
 pub struct Table<'a, V, C, M> {
     thread: Thread,
     pub monoid: M,
-    /// The key that owns each of the last slots. A cache has a power of two, and a private table none.
+    /// The key that owns each of the last slots. A cache has a power of two, and a private table
+    /// none.
     tags: Slice32<'a, SharedAtomic<u32>>,
     slots: Slice32<'a, SharedAtomic<V>>,
     cells: Slice32<'a, Atomic<C>>,
     copies: u32,
-    /// Which of a cell's slots this thread uses. Lanes that use different copies have no bank conflict.
+    /// Which of a cell's slots this thread uses. Lanes that use different copies have no bank
+    /// conflict.
     copy: u32,
 }
 

@@ -5,8 +5,8 @@ use crate::element::from_bits;
 use crate::unroll::unroll;
 use crate::{Scalar, Warp};
 
-/// A warp's tile, as one lane sees it. It is warp-striped: the lane has `N` positions, a warp's width
-/// apart, so that loads coalesce and adjacent lanes hold adjacent elements.
+/// A warp's tile, as one lane sees it. It is warp-striped: the lane has `N` positions, a warp's
+/// width apart, so that loads coalesce and adjacent lanes hold adjacent elements.
 #[derive(Clone, Copy)]
 pub struct Tile<const N: usize> {
     /// The first position of the tile.
@@ -34,11 +34,11 @@ impl<const N: usize> Tile<N> {
         // SAFETY: each offset below is under `within`, and `elements` is an array's memory.
         let load = |offset: usize| from_bits(unsafe { load_once(start.add(offset)) }.into());
         if within == Self::LEN {
-            unroll!(i < N => loaded[i] = load(lane as usize + i * Warp::LANES));
+            unroll!(on_gpu i < N => loaded[i] = load(lane as usize + i * Warp::LANES));
         } else if within > 0 {
             let lane = lane.min(within - 1);
             let offset = |i| lane + (within - 1 - lane).min((i * Warp::LANES) as u32);
-            unroll!(i < N => loaded[i] = load(offset(i) as usize));
+            unroll!(on_gpu i < N => loaded[i] = load(offset(i) as usize));
         }
         loaded
     }
