@@ -84,7 +84,7 @@ git archive "$release" examples tests | tar -x -C "$released"
 patch --quiet --strip=1 --directory="$released" <scripts/released.patch
 cp Cargo.lock "$released"
 write_manifest >"$released/Cargo.toml"
-write_doctests gpu host macros ':!host/device/cuda' >"$released/doctests.rs"
+write_doctests gpu host macros ':!host/device/cuda' ':!host/interop.rs' >"$released/doctests.rs"
 # One doctest includes the kernels of this crate.
 echo "fn main() { warpwise_build::Builder::new(\"$checkout/gpu\").build().unwrap() }" >"$released/build.rs"
 # The builder's doctests need a package that has no build script.

@@ -156,10 +156,6 @@ pub unsafe trait Entry<G> {
     /// The smallest block and the largest.
     const THREADS: (usize, usize) = (1, 1024);
 
-    fn symbol() -> &'static str {
-        Self::SYMBOL
-    }
-
     /// Writes into the PTX what the builder needs to know of the kernel.
     fn annotate() {}
 

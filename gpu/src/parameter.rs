@@ -71,7 +71,7 @@ impl<X: Item> Described for Slice<X> {
 }
 
 /// From the high bits down: an element's size (32 bits), log₂ of its alignment (8), the [`Role`]
-/// (8), and a bit for each of [`NUMBERS`] that its type's name has (16).
+/// (8), and a bit for each of `NUMBERS` that its type's name has (16).
 #[derive(Clone, Copy)]
 pub struct ParameterLayout(pub u64);
 

@@ -9,7 +9,7 @@ use warpwise_checks::{bench, cases};
 warpwise::include_kernels!("warpwise-checks");
 
 fn shipped<G, K: Entry<G>>(_: K, sm: u32) -> String {
-    warpwise::__private::ptx(K::symbol(), sm).expect("the kernel is shipped")
+    warpwise::__private::ptx(K::SYMBOL, sm).expect("the kernel is shipped")
 }
 
 #[test]
@@ -17,7 +17,7 @@ fn a_gpu_gets_the_newest_architecture_that_it_can_run() {
     for (sm, target) in [(70, "sm_70"), (86, "sm_70"), (90, "sm_90"), (120, "sm_90")] {
         assert!(shipped(bench::axpy, sm).contains(&format!(".target {target}\n")));
     }
-    assert!(warpwise::__private::ptx(<bench::axpy as Entry<()>>::symbol(), 61).is_none());
+    assert!(warpwise::__private::ptx(<bench::axpy as Entry<()>>::SYMBOL, 61).is_none());
 }
 
 #[test]
@@ -51,18 +51,15 @@ fn square_roots_are_correctly_rounded() {
 fn barriers_are_not_aligned_and_checks_cost_nothing_when_off() {
     let checked = option_env!("WARPWISE_CHECKED") == Some("1");
     for sm in [70, 90] {
-        let kernels = [
-            cases::both_arms::symbol(),
-            cases::split_by_type::symbol(),
-            bench::block_scans::symbol(),
-        ];
+        let kernels =
+            [cases::both_arms::SYMBOL, cases::split_by_type::SYMBOL, bench::block_scans::SYMBOL];
         for ptx in kernels.map(|symbol| warpwise::__private::ptx(symbol, sm).unwrap()) {
             assert!(
                 ptx.contains("barrier.sync")
                     && !ptx.contains("bar.sync")
                     && !ptx.contains(".aligned")
             );
-            assert_eq!(ptx.contains("warpwise_checks"), checked);
+            assert_eq!(ptx.contains("warpwise_checked_state"), checked);
         }
     }
 }

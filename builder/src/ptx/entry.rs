@@ -49,7 +49,7 @@ pub fn finish(entry: &str) -> String {
         comment(entry, OPTIONS).trim_end_matches(" routine").trim_end_matches(" precompile");
     let mut directives = match given {
         // Checked mode needs more registers, which must not make the largest block smaller.
-        "" if entry.contains("warpwise_checks") => Some(" .maxntid 1024"),
+        "" if entry.contains("warpwise_checked_state") => Some(" .maxntid 1024"),
         given => Some(given),
     };
     let mut text = String::with_capacity(entry.len());
@@ -75,7 +75,7 @@ mod tests {
 
     #[test]
     fn checked_mode_keeps_every_block_size() {
-        let checked = "{\n\tmov.u32 %r1, warpwise_checks;\n";
+        let checked = "{\n\tmov.u32 %r1, warpwise_checked_state;\n";
         assert!(finish(checked).starts_with(" .maxntid 1024\n{"));
         assert!(
             finish(&format!("{checked}\t// warpwise: .maxntid 64\n"))

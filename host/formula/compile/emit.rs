@@ -5,7 +5,6 @@
 //! every other operation is its [`Routine`], inlined or called.
 
 use super::routine::{Routine, routine};
-use crate::Result;
 use crate::formula::schedule::{Operands, Slot, Source, Step};
 use crate::formula::tuning::compiled::{RESIDENT, THREADS};
 use std::collections::{BTreeMap, HashSet};
@@ -42,7 +41,7 @@ struct Emitter<'a> {
     code: String,
 }
 
-pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> Result<String> {
+pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> String {
     let bytes = if target.double { 8 } else { 4 };
     let mut emitter =
         Emitter { target, bytes, bits: 8 * bytes, routines: BTreeMap::new(), code: String::new() };
@@ -50,9 +49,9 @@ pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> Result<String> {
     if target.kinds.contains(&(binding::STRIDED as u8)) {
         emitter.coordinates();
     }
-    steps.iter().try_for_each(|step| emitter.step(step))?;
+    steps.iter().for_each(|step| emitter.step(step));
 
-    let mut module = routine(Op::Same, target.double, target.sm)?.header.clone();
+    let mut module = routine(Op::Same, target.double, target.sm).header.clone();
     let mut written = HashSet::new();
     for (op, routine) in &emitter.routines {
         module.extend(routine.items.iter().map(String::as_str).filter(|it| written.insert(*it)));
@@ -64,7 +63,7 @@ pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> Result<String> {
     let blocks = (RESIDENT / THREADS * 4 / bytes).max(1);
     put!(module, ".visible .entry {ENTRY}(.param .align 8 .b8 packet[{packet}])");
     put!(module, ".maxntid {THREADS} .minnctapersm {blocks}\n{{\n{}ret;\n}}", emitter.code);
-    Ok(module)
+    module
 }
 
 /// `%{name}{first}` and the registers after it, `count` in all.
@@ -177,17 +176,14 @@ impl Emitter<'_> {
         (0..LANES / width).map(part).collect()
     }
 
-    fn step(&mut self, step: &Step) -> Result<()> {
+    fn step(&mut self, step: &Step) {
         match *step {
             Step::Load { binding, to } => self.load(binding as usize, usize::from(to) * LANES),
             Step::Store { binding, from } => self.store(binding as usize, from),
             Step::Spill { row, from } => self.scratch("st.global", row, from),
             Step::Restore { row, to } => self.scratch("ld.global", row, to),
-            Step::Apply { op, operands, to } => {
-                self.apply(op, operands, usize::from(to) * LANES)?
-            }
+            Step::Apply { op, operands, to } => self.apply(op, operands, usize::from(to) * LANES),
         }
-        Ok(())
     }
 
     fn scratch(&mut self, access: &str, row: u32, slot: Slot) {
@@ -258,7 +254,7 @@ impl Emitter<'_> {
         self.code += &self.vectors("@%whole st.global", "%at", "z", 0);
     }
 
-    fn apply(&mut self, op: Op, operands: Operands, first: usize) -> Result<()> {
+    fn apply(&mut self, op: Op, operands: Operands, first: usize) {
         let bits = self.bits;
         // These are the commonest operations. An explicit rounding mode stops the driver fusing
         // them.
@@ -269,11 +265,11 @@ impl Emitter<'_> {
                     (self.operand(operands.get(0), lane), self.operand(operands.get(1), lane));
                 put!(self.code, "{name}.rn.f{bits} %v{}, {a}, {b};", first + lane);
             }
-            return Ok(());
+            return;
         }
         let routine = match self.routines.get(&op) {
             Some(routine) => routine.clone(),
-            None => routine(op, self.target.double, self.target.sm)?,
+            None => routine(op, self.target.double, self.target.sm),
         };
         for index in 0..op.arity() * LANES {
             let value = self.operand(operands.get(index / LANES), index % LANES);
@@ -290,7 +286,6 @@ impl Emitter<'_> {
             put!(self.code, "call.uni (result), warpwise_{op:?}, ({arguments});\n{collect}}}");
         }
         self.routines.insert(op, routine);
-        Ok(())
     }
 
     fn function(&self, op: Op, routine: &Routine) -> String {

@@ -43,7 +43,7 @@ impl Compiled {
         let program = allocate(schedule, SLOTS, PIECE);
         let compile = |steps: &Vec<_>| match owner.strong_count() {
             0 => Err(Error::Invalid("the formula was dropped".into())),
-            _ => compiler.compile(emit::ENTRY, emit::piece(target, program.slots, steps)?),
+            _ => compiler.compile(emit::ENTRY, emit::piece(target, program.slots, steps)),
         };
         let pieces = program.pieces.par_iter().map(compile).collect::<Result<_>>()?;
         Ok(Self { pieces, rows: program.rows })

@@ -2,8 +2,8 @@
 //!
 //! It takes its operands from the registers `%a0..`, and leaves its results in `%z0..`.
 
-use crate::Result;
-use crate::device::{library, lock};
+use crate::device::library::BuiltIn;
+use crate::device::lock;
 use crate::formula::tuning::compiled::LONGEST_IN_LINE;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -19,17 +19,29 @@ pub struct Routine {
     pub in_line: bool,
 }
 
-pub fn routine(op: Op, double: bool, sm: u32) -> Result<Arc<Routine>> {
+/// For each operation, in `f32` and in `f64`.
+static STORED: [[BuiltIn; 2]; Op::ALL.len()] = {
+    let mut all = [[BuiltIn::named(""); 2]; Op::ALL.len()];
+    let mut index = 0;
+    while index < all.len() {
+        let op = Op::ALL[index];
+        all[op as usize] = [BuiltIn::named(op.symbol(false)), BuiltIn::named(op.symbol(true))];
+        index += 1;
+    }
+    all
+};
+
+pub fn routine(op: Op, double: bool, sm: u32) -> Arc<Routine> {
     static LOADED: Mutex<BTreeMap<(Op, bool, u32), Arc<Routine>>> = Mutex::new(BTreeMap::new());
     let load = || {
-        let stored = library::BuiltIn::named(op.symbol(double)).for_sm(sm);
+        let stored = STORED[op as usize][usize::from(double)].for_sm(sm);
         let [dependencies, body] =
             stored.expect("a GPU opens only if it has the built-ins").parts();
         let mut items = dependencies.split_inclusive("\n\n").map(String::from);
         let header = items.next().unwrap_or_default();
         Arc::new(Routine { header, items: items.collect(), in_line: suits_inlining(&body), body })
     };
-    Ok(lock(&LOADED).entry((op, double, sm)).or_insert_with(load).clone())
+    lock(&LOADED).entry((op, double, sm)).or_insert_with(load).clone()
 }
 
 /// Whether the code is short and has no branch.

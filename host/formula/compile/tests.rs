@@ -22,7 +22,7 @@ fn everything(sm: u32, double: bool) -> String {
         Step::Restore { row: 0, to: 1 },
         Step::Store { binding: 3, from: 1 },
     ]);
-    piece(&Target { sm, double, rank: 3, kinds: kinds.into() }, 3, &steps).unwrap()
+    piece(&Target { sm, double, rank: 3, kinds: kinds.into() }, 3, &steps)
 }
 
 const TARGETS: [(u32, bool); 4] = [(90, false), (90, true), (70, false), (70, true)];
@@ -40,7 +40,7 @@ fn no_arithmetic_is_left_for_the_driver_to_fuse() {
 #[test]
 fn small_angles_take_no_branch() {
     for op in [Op::Sin, Op::Cos] {
-        let routine = super::routine::routine(op, false, 90).unwrap();
+        let routine = super::routine::routine(op, false, 90);
         assert!(!routine.body.contains("st.local"), "the slow path is in line: {}", routine.body);
     }
 }

@@ -128,7 +128,7 @@ calls! { it;
     cuModuleLoadDataEx(module: *mut usize, image: *const c_char, _: u32, _: usize, _: usize) {
         card(it)?;
         let ptx = CStr::from_ptr(image).to_str().ok().filter(|text| text.starts_with(".version"));
-        if (1..12_040).contains(&it.version) && !ptx.is_some_and(|it| it.starts_with(".version 7.0")) {
+        if (1..12_040).contains(&it.version) && !ptx.is_some_and(|it| it.starts_with(".version 7.2")) {
             Err(UNSUPPORTED_PTX)?;
         }
         it.modules.push(ptx.unwrap_or_default().into());

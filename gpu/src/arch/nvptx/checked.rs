@@ -43,11 +43,11 @@ struct Status {
 
 const _: () = assert!(size_of::<State>().next_multiple_of(16) == CHECKS_BYTES);
 
-global_asm!(".shared .align 16 .b8 warpwise_checks[{}];", const size_of::<State>());
+global_asm!(".shared .align 16 .b8 warpwise_checked_state[{}];", const size_of::<State>());
 
 #[inline(always)]
 fn state() -> &'static State {
-    let start = shared_symbol!("warpwise_checks");
+    let start = shared_symbol!("warpwise_checked_state");
     // SAFETY: the variable is as large as `State`, which holds only shared cells.
     unsafe { &*start.cast() }
 }

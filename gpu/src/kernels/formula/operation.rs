@@ -141,11 +141,11 @@ macro_rules! operations {
             }
 
             /// The PTX name of this operation's [`routine`].
-            pub fn symbol(self, double: bool) -> &'static str {
+            pub const fn symbol(self, double: bool) -> &'static str {
                 use crate::launch::Entry;
                 match (self, double) {$(
-                    (Self::$name, false) => <routine as Entry<(f32, $name)>>::symbol(),
-                    (Self::$name, true) => <routine as Entry<(f64, $name)>>::symbol(),
+                    (Self::$name, false) => <routine as Entry<(f32, $name)>>::SYMBOL,
+                    (Self::$name, true) => <routine as Entry<(f64, $name)>>::SYMBOL,
                 )*}
             }
         }
