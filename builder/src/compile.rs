@@ -15,6 +15,8 @@ pub struct Compiled {
     pub ptx: String,
     /// The PTX names of the statics that can change.
     pub mutable_statics: BTreeSet<String>,
+    /// Whether a local source file may choose its code by the architecture.
+    pub tests_architecture: bool,
 }
 
 pub fn ptx(
@@ -62,7 +64,9 @@ pub fn ptx(
     let sources = prerequisites(&fs::read_to_string(&list).at(&list)?);
     let sources = sources.iter().filter(|path| path.is_absolute() && !path.starts_with(cache));
     let mut manifests = BTreeSet::new();
+    let mut tests_architecture = false;
     for source in sources {
+        tests_architecture |= fs::read_to_string(source).is_ok_and(|text| names_gpu_feature(&text));
         rerun_if_changed(source);
         manifests.extend(source.ancestors().map(|up| up.join("Cargo.toml")).find(|m| m.is_file()));
     }
@@ -71,6 +75,16 @@ pub fn ptx(
     Ok(Compiled {
         ptx: fs::read_to_string(&output).at(&output)?,
         mutable_statics: statics::mutable(&wrapper.join("module.ll"))?,
+        tests_architecture,
+    })
+}
+
+/// Whether Rust source has a condition such as `target_feature = "sm_80"`. A false match only costs
+/// a second compilation.
+fn names_gpu_feature(source: &str) -> bool {
+    source.split("target_feature").skip(1).any(|rest| {
+        let value = rest.trim_start().strip_prefix('=').unwrap_or_default().trim_start();
+        value.starts_with("\"sm_") || value.starts_with("\"ptx")
     })
 }
 
@@ -108,6 +122,14 @@ mod tests {
             let message = format!("cargo failed:\n{notice}\n  = note: x\n\nerror: yours\n");
             assert_eq!(super::without_notices(&message), "cargo failed:\nerror: yours\n");
         }
+    }
+
+    #[test]
+    fn only_conditions_on_a_gpu_feature_are_found() {
+        let found =
+            ["target_feature = \"sm_80\"", "target_feature=\"ptx84\"", "target_feature = \"avx2\""]
+                .map(|condition| super::names_gpu_feature(&format!("#[cfg({condition})]")));
+        assert_eq!(found, [true, true, false]);
     }
 
     #[test]

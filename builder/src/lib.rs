@@ -104,16 +104,18 @@ impl Builder {
 }
 
 /// Compiles the crate for sm_90. That code serves sm_70 too, unless it has an instruction that
-/// cannot be backported: only then is the crate compiled again.
+/// cannot be backported, or the source tests the architecture. Only then is it compiled again.
 fn add_kernels(library: &mut Library, device: &DeviceCrate, cache: &Path) -> Result<()> {
     let toolchain = Toolchain::find()?;
     let build = |architecture| {
-        let compiled = compile::ptx(&toolchain, architecture, cache, device)
-            .map_err(|error| toolchain.note_if_untested(error))?;
-        ptx::split(&compiled.ptx, &compiled.mutable_statics)
+        let compiled = compile::ptx(&toolchain, architecture, cache, device)?;
+        let split = ptx::split(&compiled.ptx, &compiled.mutable_statics)?;
+        Ok((split, compiled.tests_architecture))
     };
-    let newer = build(SM_90)?;
-    let older = if newer.runs_on_sm_70 { None } else { Some(build(SM_70)?) };
+    let build = |architecture| build(architecture).map_err(|it| toolchain.note_if_untested(it));
+    let (newer, tests_architecture) = build(SM_90)?;
+    let serves_both = newer.runs_on_sm_70 && !tests_architecture;
+    let older = if serves_both { None } else { Some(build(SM_70)?.0) };
     library.add(SM_70, older.as_ref().unwrap_or(&newer), None)?;
     // Current toolkits have no machine code for sm_70.
     library.add(SM_90, &newer, toolchain.ptxas_since(SM_90.cuda))

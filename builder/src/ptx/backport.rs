@@ -1,16 +1,16 @@
 //! Making sm_70's PTX from sm_90's, which saves compiling a crate twice.
 //!
 //! Nearly all instructions are the same on both. For one that is not, the `asm!` that writes it may
-//! give its replacement in comments on the next lines. Any other instruction that is not known
-//! here to exist on sm_70 makes the backport fail.
+//! give its replacement in comments on the next lines. Any other instruction must be on the list of
+//! those that sm_70 has. If one is not, the backport fails, and the builder compiles the crate again.
 
 use super::listing::Listing;
-use super::syntax::{code, instructions};
+use super::syntax::{Instruction, code, instructions};
 use crate::architecture::{SM_70, SM_90};
 use std::collections::BTreeSet;
 
-/// Each such comment has one statement, without its semicolon. LLVM takes the semicolons of an
-/// `asm!` for its cost, and would stop unrolling the loops around it.
+/// Starts a comment that holds one statement of a replacement, without its semicolon. LLVM estimates
+/// the size of an `asm!` by counting semicolons, and more of them would stop loops from unrolling.
 const REPLACEMENT: &str = "// sm_70: ";
 
 /// The opcodes and modifiers that PTX 7.2 has for sm_70.
@@ -26,11 +26,25 @@ const KNOWN: &str = "\
     eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan \
     approx full ftz noftz sat rn rz rm rp rni rzi rmi rpi cc wide l r clamp wrap shiftamt";
 
+/// How the names start of the special registers that PTX added after 7.2, up to 8.4.
+const NEW_REGISTERS: [&str; 6] =
+    ["cluster", "ncluster", "is_explicit_cluster", "aggr_smem", "reserved_smem", "current_graph"];
+
+fn reads_new_register(Instruction { mnemonic, operands }: Instruction) -> bool {
+    // Only these two can read a special register, which is then the last operand.
+    (mnemonic.starts_with("mov") || mnemonic.starts_with("cvt"))
+        && operands
+            .rsplit_once('%')
+            .is_some_and(|(_, name)| NEW_REGISTERS.iter().any(|new| name.starts_with(new)))
+}
+
 fn exists_on_sm_70(mnemonic: &str) -> bool {
     let has = |words: &[&str]| mnemonic.split('.').any(|word| words.contains(&word));
     // Later versions of PTX allow more combinations of the old words.
     let is_new_combination = match mnemonic.split('.').next() {
         Some("atom" | "red") => has(&["v2", "v4"]),
+        Some("bar" | "barrier") => has(&["cta"]),
+        Some("lop3") => has(&["and", "or"]),
         Some("cvta" | "isspacep") => has(&["param"]),
         Some("cvt") => has(&["f16x2"]),
         Some("min" | "max" | "ex2") => has(&["f16", "f16x2"]),
@@ -41,19 +55,20 @@ fn exists_on_sm_70(mnemonic: &str) -> bool {
 
 pub struct Backport<'a> {
     /// The functions that never return.
-    diverging: BTreeSet<&'a str>,
+    noreturn: BTreeSet<&'a str>,
     /// Every mnemonic that has been seen without a replacement.
     mnemonics: BTreeSet<String>,
+    reads_new_register: bool,
 }
 
 impl<'a> Backport<'a> {
-    pub fn new(diverging: BTreeSet<&'a str>) -> Self {
-        Self { diverging, mnemonics: BTreeSet::new() }
+    pub fn new(noreturn: BTreeSet<&'a str>) -> Self {
+        Self { noreturn, mnemonics: BTreeSet::new(), reads_new_register: false }
     }
 
     /// Whether every listing so far is valid for sm_70.
     pub fn has_succeeded(&self) -> bool {
-        self.mnemonics.iter().all(|mnemonic| exists_on_sm_70(mnemonic))
+        !self.reads_new_register && self.mnemonics.iter().all(|mnemonic| exists_on_sm_70(mnemonic))
     }
 
     /// A function for both architectures, without its comments and blank lines.
@@ -79,24 +94,26 @@ impl<'a> Backport<'a> {
             listing.push(indented);
             // Before CUDA 12.3, `ptxas` thinks that a thread goes on after a trap or a call that
             // never returns. LLVM adds the same `exit` when it writes PTX that old.
-            if self.note_instructions(code) {
+            let ends_thread = self.record(code);
+            if ends_thread {
                 listing.push_for(SM_70, "\texit;");
             }
         }
         listing
     }
 
-    /// Returns whether no thread gets past this line.
-    fn note_instructions(&mut self, line: &str) -> bool {
-        let mut diverges = false;
+    /// Records the instructions on a line, and returns whether every thread that runs it ends there.
+    fn record(&mut self, line: &str) -> bool {
+        let mut ends_thread = false;
         for instruction in instructions(line) {
             if !self.mnemonics.contains(instruction.mnemonic) {
                 self.mnemonics.insert(instruction.mnemonic.into());
             }
-            diverges = instruction.mnemonic == "trap"
-                || instruction.callee().is_some_and(|callee| self.diverging.contains(callee));
+            self.reads_new_register |= reads_new_register(instruction);
+            ends_thread = instruction.mnemonic == "trap"
+                || instruction.callee().is_some_and(|callee| self.noreturn.contains(callee));
         }
-        diverges && !line.contains('@')
+        ends_thread && !line.contains('@')
     }
 }
 
@@ -127,10 +144,15 @@ mod tests {
             "red.relaxed.gpu.global.add.v4.f32 [a], {b, c, d, e};",
             "{ .reg .b128 a; ld.relaxed.gpu.global.b128 a, [b]; }",
             "min.f16 a, b, c;",
+            "barrier.cta.sync 0;",
+            "lop3.or.b32 a|p, b, c, d, 0x3f, q;",
+            "mov.u32 %r1, %clusterid.x;",
+            "L1:max.NaN.f32 a, b, c;",
         ] {
             assert_eq!(for_sm_70(newer), None, "{newer}");
         }
         assert!(for_sm_70("red.relaxed.gpu.global.add.noftz.f16 [a], b;").is_some());
+        assert!(for_sm_70("L1:mov.u32 %r1, %dynamic_smem_size;").is_some());
     }
 
     #[test]

@@ -19,7 +19,7 @@ impl Attributes {
         let signature = entry.text.split(')').next().unwrap_or_default();
         let packet = signature.split(['[', ']']).nth(1).unwrap_or("0");
         let layouts = comment(entry.text, "// warpwise layouts:").split_whitespace();
-        let has = |flag| comment(entry.text, OPTIONS).split(' ').any(|word| word == flag);
+        let has = |flag| comment(entry.text, ATTRIBUTES).split(' ').any(|word| word == flag);
         let malformed = |_| Error(format!("the parameters of `{}` cannot be read", entry.name));
         Ok(Self {
             packet_bytes: packet.parse().map_err(malformed)?,
@@ -30,8 +30,8 @@ impl Attributes {
     }
 }
 
-/// After this come the entry's PTX directives, and then its flags.
-const OPTIONS: &str = "// warpwise:";
+/// Starts the comment that has the entry's PTX directives, and then `precompile` or `routine`.
+const ATTRIBUTES: &str = "// warpwise:";
 
 fn comment<'a>(entry: &'a str, start: &str) -> &'a str {
     entry.split_once(start).and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
@@ -46,7 +46,7 @@ pub fn finish(entry: &str) -> String {
         entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
     });
     let given =
-        comment(entry, OPTIONS).trim_end_matches(" routine").trim_end_matches(" precompile");
+        comment(entry, ATTRIBUTES).trim_end_matches(" routine").trim_end_matches(" precompile");
     let mut directives = match given {
         // Checked mode needs more registers, which must not make the largest block smaller.
         "" if entry.contains("warpwise_checked_state") => Some(" .maxntid 1024"),

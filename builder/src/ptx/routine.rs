@@ -8,6 +8,9 @@ use super::report;
 use super::syntax::{Instruction, Item, Kind, code, instructions};
 use crate::error::{Error, Result};
 
+/// The elements in each operand and in the result: `LANES` in the device crate's formulas.
+const LANES: usize = 4;
+
 /// Whether a routine still needs this item once it is lifted.
 pub fn keeps(item: &Item) -> bool {
     match item.kind {
@@ -51,8 +54,8 @@ pub fn lift(symbol: &str, entry: &str) -> Result<String> {
             return Err(unexpected());
         }
     }
-    // Each operand has as many elements as the result.
-    if reads == 0 || writes == 0 || reads % writes != 0 {
+    // Any other count means that LLVM has copied or dropped an access.
+    if reads == 0 || reads % LANES != 0 || writes != LANES {
         return Err(refuse(format!("it has {reads} reads and {writes} writes")));
     }
     Ok(body)
@@ -69,10 +72,17 @@ mod tests {
 
     #[test]
     fn reads_and_writes_become_moves() {
-        let body = "mov.u32 %r9, warpwise_shared;\nld.relaxed.cta.shared.v2.b32 {%r1, %r2}, [%r9];\n\
-                    not.b32 %r2, %r2;\nst.relaxed.cta.shared.v2.b32 [%r9], {%r1, %r2};\nret;\n";
-        let moves = "mov.b64 {%r1, %r2}, %a0;\nnot.b32 %r2, %r2;\nmov.b64 %z0, {%r1, %r2};\nret;\n";
-        assert_eq!(lifted(body).unwrap(), moves);
+        let read = "ld.relaxed.cta.shared.v2.b32 {%r1, %r2}, [%r9];\n";
+        let write = "st.relaxed.cta.shared.v2.b32 [%r9], {%r1, %r2};\n";
+        let (mut body, mut moves) = ("mov.u32 %r9, warpwise_shared;\n".to_string(), String::new());
+        for lane in 0..4 {
+            body += &format!("{read}not.b32 %r2, %r2;\n{write}");
+            moves += &format!(
+                "mov.b64 {{%r1, %r2}}, %a{lane};\nnot.b32 %r2, %r2;\nmov.b64 %z{lane}, {{%r1, %r2}};\n"
+            );
+        }
+        assert_eq!(lifted(&body).unwrap(), moves);
+        assert!(lifted(&body.repeat(2)).unwrap_err().contains("8 writes"));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Cutting a crate's PTX into a finished module for each kernel.
+//! Cutting a crate's PTX into a listings module for each kernel.
 
 use super::backport::Backport;
 use super::entry::{Attributes, finish};
@@ -20,10 +20,10 @@ pub struct Split {
 
 /// What the driver loads as one module.
 pub struct Unit {
-    /// One, unless they share a mutable static.
+    /// A single kernel, or all those that share a mutable static.
     pub kernels: Vec<Kernel>,
     /// The header, and each function and variable that the kernels need, with an empty line after
-    /// each. Many units have the same.
+    /// each. Many units have equal dependencies, which are stored once.
     pub dependencies: Listing,
     /// The kernels themselves, or the body of a routine.
     pub code: Listing,
@@ -35,18 +35,19 @@ pub struct Kernel {
 }
 
 pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>) -> Result<Split> {
-    let linker = Linker::new(syntax::items(ptx)?);
+    let ptx = syntax::without_block_comments(ptx);
+    let linker = Linker::new(syntax::items(&ptx)?);
     let never_returns = |item: &&Item| {
         let signature = item.text.split('{').next().unwrap_or_default();
         item.kind == Kind::Function && signature.contains(".noreturn")
     };
-    let diverging = linker.items.iter().filter(never_returns).map(|item| item.name).collect();
+    let noreturn = linker.items.iter().filter(never_returns).map(|item| item.name).collect();
     let mut splitter =
-        Splitter { linker: &linker, backport: Backport::new(diverging), finished: BTreeMap::new() };
+        Splitter { linker: &linker, backport: Backport::new(noreturn), listings: BTreeMap::new() };
 
     let modules = linker.modules(mutable_statics);
     let units = modules.iter().map(|entries| splitter.unit(entries)).collect::<Result<_>>()?;
-    let [mut whole, kernels] = splitter.link(&linker.reach(&linker.entries()));
+    let [mut whole, kernels] = splitter.module(&linker.reach(&linker.entries()));
     whole.append(&kernels);
     Ok(Split { units, whole, runs_on_sm_70: splitter.backport.has_succeeded() })
 }
@@ -54,8 +55,8 @@ pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>) -> Result<Split> {
 struct Splitter<'a> {
     linker: &'a Linker<'a>,
     backport: Backport<'a>,
-    /// By the item's index.
-    finished: BTreeMap<usize, Listing>,
+    /// The listing of each item that a unit has needed so far, by the item's index.
+    listings: BTreeMap<usize, Listing>,
 }
 
 impl Splitter<'_> {
@@ -78,11 +79,11 @@ impl Splitter<'_> {
 
         if kernels[0].attributes.is_routine {
             reach.items.retain(|&item| routine::keeps(&linker.items[item]));
-            let body = routine::lift(entries[0].name, &self.finish(entries[0]))?;
-            let [dependencies, _] = self.link(&reach);
+            let body = routine::lift(entries[0].name, &self.rewrite(entries[0]))?;
+            let [dependencies, _] = self.module(&reach);
             return Ok(Unit { kernels, dependencies, code: self.backport.function(&body) });
         }
-        let [dependencies, code] = self.link(&reach);
+        let [dependencies, code] = self.module(&reach);
         Ok(Unit { kernels, dependencies, code })
     }
 
@@ -91,7 +92,7 @@ impl Splitter<'_> {
     /// A function that is never called becomes a variable of its name. Panics take the addresses
     /// of formatters, which only serve to tell types apart here; as code, they would set the
     /// register count of the kernel and double the time to compile it.
-    fn link(&mut self, reach: &Reach) -> [Listing; 2] {
+    fn module(&mut self, reach: &Reach) -> [Listing; 2] {
         let (mut dependencies, mut kernels) = (Listing::header(), Listing::default());
         dependencies.push("");
         for name in &reach.uncalled {
@@ -100,18 +101,19 @@ impl Splitter<'_> {
         }
         for &index in &reach.items {
             let item = &self.linker.items[index];
-            if !self.finished.contains_key(&index) {
-                let listing = self.backport.function(&self.finish(item));
-                self.finished.insert(index, listing);
+            if !self.listings.contains_key(&index) {
+                let listing = self.backport.function(&self.rewrite(item));
+                self.listings.insert(index, listing);
             }
             let part = if item.kind == Kind::Entry { &mut kernels } else { &mut dependencies };
-            part.append(&self.finished[&index]);
+            part.append(&self.listings[&index]);
             part.push("");
         }
         [dependencies, kernels]
     }
 
-    fn finish(&self, item: &Item) -> String {
+    /// An item's text with every change that both architectures need.
+    fn rewrite(&self, item: &Item) -> String {
         let text = fence_core_atomics(item.text);
         match item.kind {
             Kind::Entry => finish(&report::wire(&text, |name| report::callee(self.linker, name))),

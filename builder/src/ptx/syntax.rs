@@ -1,6 +1,7 @@
 //! The parser. It knows PTX's braces, names and instructions, and nothing of what they mean.
 
 use crate::error::{Error, Result};
+use std::borrow::Cow;
 
 /// A function or a variable at the top level of a module.
 pub struct Item<'a> {
@@ -21,6 +22,28 @@ pub struct Instruction<'a> {
     /// The opcode with its modifiers, such as `ld.global.b32`.
     pub mnemonic: &'a str,
     pub operands: &'a str,
+}
+
+/// A module without its `/* */` comments, which only `asm!` writes. Line numbers stay the same.
+/// The other functions here expect such a module.
+pub fn without_block_comments(module: &str) -> Cow<'_, str> {
+    let (mut kept, mut copied, mut at) = (String::new(), 0, 0);
+    while let Some(slash) = module[at..].find('/') {
+        let start = at + slash;
+        let past = |end: &str| module[start + 2..].find(end).map(|len| start + 2 + len + end.len());
+        at = match module.as_bytes().get(start + 1) {
+            Some(b'/') => past("\n").unwrap_or(module.len()),
+            Some(b'*') => {
+                let end = past("*/").unwrap_or(module.len());
+                kept.extend([&module[copied..start], " "]);
+                kept.extend(module[start..end].matches('\n'));
+                copied = end;
+                end
+            }
+            _ => start + 1,
+        };
+    }
+    if copied == 0 { module.into() } else { (kept + &module[copied..]).into() }
 }
 
 /// The items of a module, without its header.
@@ -123,7 +146,9 @@ fn instruction(mut statement: &str) -> Option<Instruction<'_>> {
             [b'a'..=b'z', ..] => {
                 return Some(Instruction { mnemonic: word, operands: rest.trim_ascii() });
             }
-            _ => return None,
+            [b'.', ..] => return None,
+            // A label may have no space after it.
+            _ => &statement[word.find(':')? + 1..],
         };
     }
 }
@@ -152,6 +177,12 @@ mod tests {
         assert!(mnemonics("prototype_0 : .callprototype ()_ ();").is_empty());
         let call = instructions("call.uni (retval0), sine, (param0);").next().unwrap();
         assert_eq!(call.callee(), Some("sine"));
+    }
+
+    #[test]
+    fn block_comments_go_and_lines_stay() {
+        let module = "a; /* { // */ b; // /* c\nd / 2; /* e\n*/ f;";
+        assert_eq!(without_block_comments(module), "a;   b; // /* c\nd / 2;  \n f;");
     }
 
     #[test]
