@@ -26,6 +26,34 @@ fn kernels_share_a_mutable_static() {
     });
 }
 
+/// The kernel is safe to launch, and its loops have no bounds checks.
+#[test]
+fn a_reduction_refuses_a_line_outside_its_input() {
+    use warpwise::gpu::__private::{Divisor, Walk};
+    use warpwise::gpu::kernels::reduce::{Plan, Step, THREADS, Total, total};
+    on_each_device(|device| {
+        let x = device.zeros::<f32>([64])?;
+        for (stride, len) in [(1, 61), (-1, 6), (i64::MAX, 3), (1, 1 << 63), (1, u64::MAX)] {
+            let plan = Plan {
+                start: Step { input: 4, index: 0 },
+                along: Step { input: stride, index: 0 },
+                len,
+                walk: Walk::new([1].into_iter()),
+                groups: Divisor::new(1),
+                splits: 1,
+                vectors: 1,
+                ..Plan::default()
+            };
+            let (mut sum, mut partials) = (device.zeros([1])?, device.zeros([1])?);
+            let arguments =
+                (plan, Total::SUM, &x, &mut sum, &mut partials, &mut device.zeros([1])?);
+            let launched = total::along.launch(Grid::blocks(1, THREADS), arguments);
+            assert_error(launched.and_then(|()| device.synchronize()), &["out of bounds"]);
+        }
+        Ok(())
+    });
+}
+
 #[test]
 #[cfg_attr(not(has_gpu), ignore = "needs a GPU")]
 fn a_type_that_differs_in_the_ptx_is_refused() -> warpwise::Result<()> {

@@ -66,11 +66,12 @@ impl<T: Scalar, R: Reduction<T>, const LINES: usize> Reader<'_, T, R, LINES> {
     /// Whether the vectors, of `LINES` elements each, are all aligned and in the input.
     #[inline(always)]
     fn contains(&self, Vectors { start, step, count, .. }: Vectors) -> bool {
-        let span = (count as i64 - 1).checked_mul(step.input);
+        let span = (count.wrapping_sub(1) as i64).checked_mul(step.input);
         let end = span.and_then(|span| span.checked_add(start.input)).unwrap_or(-1);
         let fits = |at: i64| Vector::<T, LINES>::fits(self.input, at as usize);
         let step_bytes = (step.input as usize).wrapping_mul(size_of::<T>());
-        fits(start.input) & fits(end) & step_bytes.is_multiple_of(Vector::<T, LINES>::ALIGN)
+        let is_aligned = step_bytes.is_multiple_of(Vector::<T, LINES>::ALIGN);
+        (count as i64 > 0) & fits(start.input) & fits(end) & is_aligned
     }
 
     /// Reads an unaligned head and tail as single elements, and the rest as vectors of `N`.
