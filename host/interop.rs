@@ -121,7 +121,8 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
         self.device().require_gpu().map(|_| self.address() as u64)
     }
 
-    /// As [`device_ptr`](Self::device_ptr), for writing.
+    /// As [`device_ptr`](Self::device_ptr), for writing. Write only valid values of `T`: a `bool`
+    /// must be 0 or 1.
     pub fn device_ptr_mut(&mut self) -> Result<u64>
     where
         S: Writable,

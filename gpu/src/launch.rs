@@ -148,8 +148,9 @@ pub unsafe trait Entry<G> {
     /// The file, line and column of the attribute.
     const DEFINITION: (&'static str, u32, u32);
     const PARAMETERS: &'static [Parameter];
-    /// Whether only its PTX is wanted, which then has none of checked mode's code.
-    const NEVER_LAUNCHED: bool = false;
+    /// Whether it is an operation of formulas, which is never launched: the host pastes its PTX into
+    /// other kernels. It gets none of checked mode's code.
+    const IS_ROUTINE: bool = false;
     /// The bytes of shared memory sized at compile time.
     const SHARED: usize = 0;
     const COOPERATIVE: bool = false;
@@ -180,20 +181,20 @@ pub trait UnsafeKernel<G>: Entry<G> {}
     note = "add `{Self}` to the list in its attribute"
 )]
 pub trait Listed<F, const N: usize>: 'static {
-    /// Where in that list, from 0.
-    const PLACE: usize;
+    /// Its index in that list.
+    const INDEX: usize;
 }
 
-/// The same for two scalars only if they act alike, as `usize` and `u64` do.
+/// Identifies a scalar type by its class and size, so `usize` and `u64` have the same number.
 pub const fn scalar_id<T: Scalar>() -> usize {
     (T::CLASS as usize) << 8 | size_of::<T>()
 }
 
-/// Where the [`scalar_id`] of `T` is among `ids`.
-pub const fn place_of<T: Scalar>(ids: &[usize]) -> usize {
-    let mut place = 0;
-    while ids[place] != scalar_id::<T>() {
-        place += 1;
+/// The index of the [`scalar_id`] of `T` in `ids`.
+pub const fn index_of<T: Scalar>(ids: &[usize]) -> usize {
+    let mut index = 0;
+    while ids[index] != scalar_id::<T>() {
+        index += 1;
     }
-    place
+    index
 }

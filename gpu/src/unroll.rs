@@ -5,9 +5,9 @@
 /// LLVM keeps a loop rolled if its body is large or has a warp collective, and any array that such
 /// a loop indexes goes to the thread's stack, which is ten times slower than registers.
 ///
-/// After `on_gpu`, the CPU device runs an ordinary loop. That is for large bodies, whose copies
-/// would lengthen the host's build. Small ones gain from unrolling there too: the maximum of `u8`
-/// takes three times as long with ordinary loops.
+/// `unroll!(on_gpu i < N => ..)` unrolls only on the GPU. It is for large bodies, whose copies would
+/// lengthen the host's build. Small ones gain from unrolling on the CPU device too: the maximum of
+/// `u8` takes three times as long with ordinary loops.
 macro_rules! unroll {
     ($i:ident < $count:expr => $body:expr) => {
         const { assert!($count <= 16) };

@@ -1,7 +1,7 @@
 //! The strided walk, on the device: from a flat index to its coordinates.
 //!
 //! Dividing the index by the length of the fastest axis leaves that axis's coordinate as the
-//! remainder, and the index over the other axes as the quotient. A GPU has no integer division, so
+//! remainder, and the index over the other axes as the quotient. A GPU has no hardware divider, so
 //! the host prepares a multiplier and a shift for each length (Granlund and Montgomery's method).
 //!
 //! Broadcasts and reductions pass up to [`AXES`] lengths in the kernel's parameters, as a [`Walk`].

@@ -60,8 +60,9 @@ pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     /// That many bytes are allocated at `address`, and writable at `into`.
     unsafe fn download(&self, address: usize, into: *mut u8, bytes: usize) -> Result<()>;
 
-    /// The address of [`TICKETS`] zeroed counters that all launches share. There is none if
-    /// launches can overlap.
+    /// The address of [`TICKETS`] counters, on which the blocks of a reduction learn which of them is
+    /// the last to finish. Each launch finds them at zero and leaves them so. A device whose launches
+    /// can overlap has none.
     fn tickets(&self) -> Option<usize>;
 
     /// The address of a `u32` of host memory that kernels can write, and the lock on it. There is

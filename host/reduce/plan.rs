@@ -22,15 +22,13 @@ const INDEX: usize = 1;
 const MOST_LINES: usize = MOST_PLACES / 2;
 /// The widest load, and so the most alignment that a vector needs.
 const LOAD_BYTES: usize = 16;
-/// A shorter line may have no whole vector between its unaligned head and tail.
+/// A shorter line is read as single elements.
 const SHORTEST_VECTORIZED: usize = 16;
-/// This many threads on adjacent 4-byte elements use the whole of a 32-byte sector. A short line
-/// gets up to as many, while each still has [`FEWEST_LOADS`].
-const SECTOR_THREADS: usize = 8;
-/// The loads of one round of the kernel's remainder loop.
-const FEWEST_LOADS: usize = LOADS_IN_FLIGHT / 2;
-/// The most tiles of short lines that a block takes to spread the cost of its start. The limit
-/// leaves enough blocks to balance the multiprocessors.
+/// A short line gets a thread for about every [`LOADS_PER_THREAD`] loads, up to this many, so that
+/// its loads coalesce.
+const SHORT_LINE_THREADS: usize = 8;
+const LOADS_PER_THREAD: usize = 4;
+/// The most tiles of short lines that a block takes to spread the cost of its start.
 const MOST_TILES: usize = 16;
 /// A second wave of blocks that is less than half full would cost more than it gains.
 const FEWEST_HALF_WAVES: usize = 3;
@@ -143,7 +141,7 @@ impl Planner<'_> {
         let threads = if side_by_side {
             busy.min(THREADS / ceiling(lines.axes[0].len).min(self.tuning.reduce_width))
         } else {
-            busy.max(ceiling(loads / FEWEST_LOADS).min(SECTOR_THREADS))
+            busy.max(ceiling(loads / LOADS_PER_THREAD).min(SHORT_LINE_THREADS))
         };
         // A few lines share the whole block.
         threads.max(THREADS / ceiling(lines.len())).min(THREADS)

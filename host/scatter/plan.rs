@@ -5,12 +5,15 @@
 //! | Target | Strategy |
 //! |---|---|
 //! | Fits in shared memory | A private table in each block |
-//! | Fits in a few blocks' | Parts: those blocks read the same input, each into its own part |
+//! | Fits in that of a few blocks | Parts: those blocks read the same input, each into its own part |
 //! | Fits in L2 | A cache in each block, and global atomics for its misses |
 //! | Larger | The cache, and several passes that each cover what fits in L2 |
 //!
 //! Parts and passes read the input several times, which is wasted if the indices have locality. So
 //! their plans hold a one-pass alternative, and the kernel picks by the probe's tallies.
+//!
+//! There are three exceptions. A histogram takes parts with no probe, and never passes. A scatter of
+//! rows takes neither. An input too short to pay for a private table's flush takes the cache.
 
 use crate::tuning::{Limits, ScatterTuning};
 use warpwise_gpu::__private::SHARED_ALIGN;
@@ -174,12 +177,12 @@ impl Planner {
         self.limits.shared - PADDING_BYTES
     }
 
-    /// With a copy for each lane, a warp never contends, so it need not aggregate.
     fn plan(&self, span: Span, parts: usize, copies: usize) -> Plan {
         Plan {
             spans: [span; 2],
             parts: parts as u32,
             copies: copies as u32,
+            // With a copy for each lane, a warp never contends, so it need not aggregate.
             merge: (self.tuning.merge && copies < Warp::LANES).into(),
             ..Plan::default()
         }

@@ -119,11 +119,11 @@ impl Handle {
 
     /// For each of `instances`, the index of the one whose PTX entry it uses.
     fn representatives(&self, instances: &[Vec<&Member>]) -> Vec<usize> {
-        let names: Vec<Vec<_>> =
+        let names: Vec<Option<Vec<_>>> =
             instances.iter().map(|types| types.iter().map(|it| it.name).collect()).collect();
         let shared = |index: usize| {
-            let wanted = self.options.sharing?.representative(&names[index]);
-            names.iter().position(|names| *names == wanted)
+            let wanted = self.options.sharing?.representative(names[index].as_ref()?);
+            names.iter().position(|names| names.as_ref().is_some_and(|names| *names == wanted))
         };
         (0..instances.len()).map(|index| shared(index).unwrap_or(index)).collect()
     }
@@ -145,11 +145,11 @@ impl Handle {
     pub fn expand(&self, expansion: Expansion) -> TokenStream {
         let Expansion { entry, marker, parameters, mut directives } = expansion;
         let Marker { unsafety, name: marker, items: marker_items } = marker;
-        let never_launched = self.options.never_launched;
+        let is_routine = self.options.is_routine;
         if self.options.precompile {
             directives += " precompile";
         }
-        if never_launched {
+        if is_routine {
             directives += " routine";
         }
         let (private, types) = (quote!(::warpwise_gpu::__private), self.type_parameters());
@@ -166,16 +166,16 @@ impl Handle {
         let (mut listed, mut choose) = (TokenStream::new(), TokenStream::new());
         for (n, List { parameter, group, members }) in self.options.lists.iter().enumerate() {
             let (count, each) = (members.len(), members.iter().map(|member| &member.ty));
-            let place = if group.is_some() {
-                quote!(#private::place_of::<#parameter>(&[#(#private::scalar_id::<#each>()),*]))
+            let position = if group.is_some() {
+                quote!(#private::index_of::<#parameter>(&[#(#private::scalar_id::<#each>()),*]))
             } else {
-                let places = 0..count;
+                let positions = 0..count;
                 listed.extend(quote! {
-                    #(impl #private::Listed<#name, #n> for #each { const PLACE: usize = #places; })*
+                    #(impl #private::Listed<#name, #n> for #each { const INDEX: usize = #positions; })*
                 });
-                quote!(<#parameter as #private::Listed<#name, #n>>::PLACE)
+                quote!(<#parameter as #private::Listed<#name, #n>>::INDEX)
             };
-            choose.extend(quote!(let __index = __index * #count + #place;));
+            choose.extend(quote!(let __index = __index * #count + #position;));
         }
         let instances = self.instances();
         let (symbols, representatives) =
@@ -210,7 +210,7 @@ impl Handle {
                 const DEFINITION: (&'static str, u32, u32) =
                     (::core::file!(), ::core::line!(), ::core::column!());
                 const PARAMETERS: &'static [#private::Parameter] = &[#(#parameters),*];
-                const NEVER_LAUNCHED: bool = #never_launched;
+                const IS_ROUTINE: bool = #is_routine;
                 const SYMBOL: &'static str = {
                     let __index = 0;
                     #choose

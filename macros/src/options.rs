@@ -12,8 +12,8 @@ pub struct Options {
     pub exact_threads: bool,
     pub min_blocks: Option<usize>,
     pub precompile: bool,
-    /// For our own kernels whose PTX the host only reads.
-    pub never_launched: bool,
+    /// For the operations of formulas, whose PTX the host pastes into its own kernels.
+    pub is_routine: bool,
     /// For our own functions whose type parameters are given by group.
     pub sharing: Option<Sharing>,
 }
@@ -29,8 +29,8 @@ pub struct List {
 /// One type of a list.
 pub struct Member {
     pub ty: Type,
-    /// Its name, if it is of a group.
-    pub name: &'static str,
+    /// Its name, such as `f32`, if the list is a group.
+    pub name: Option<&'static str>,
 }
 
 impl Parse for Options {
@@ -40,7 +40,7 @@ impl Parse for Options {
             let key: Ident = input.parse()?;
             match key.to_string().as_str() {
                 "precompile" => options.precompile = true,
-                "__never_launched" => options.never_launched = true,
+                "__routine" => options.is_routine = true,
                 name @ ("threads" | "max_threads") => {
                     options.max_threads = Some(number(input, 1024)?);
                     options.exact_threads = name == "threads";
@@ -80,7 +80,7 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
         if types.is_empty() {
             return Err(Error::new(parameter.span(), "list at least one type"));
         }
-        let members = types.into_iter().map(|ty| Member { ty, name: "" }).collect();
+        let members = types.into_iter().map(|ty| Member { ty, name: None }).collect();
         return Ok(List { parameter, group: None, members });
     }
     let group: Ident = input.parse().map_err(|error| Error::new(error.span(), HELP))?;
@@ -97,7 +97,7 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
             "f16" | "bf16" => parse_quote!(::warpwise_gpu::#ident),
             _ => parse_quote!(#ident),
         };
-        Member { ty, name }
+        Member { ty, name: Some(name) }
     };
     let members = names.split(' ').map(member).collect();
     Ok(List { parameter, group: Some(group), members })

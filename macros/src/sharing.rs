@@ -1,6 +1,9 @@
-//! Which instances of a built-in function share one PTX entry, because they do the same to bits.
+//! Which instances of a built-in function can share one PTX entry.
+//!
+//! Adding two `i32` gives the same bits as adding two `u32`, so one entry serves both. The instance
+//! that has the entry is the *representative* of the others. Types are given here by their names.
 
-/// The type arguments of an instance are given by their names.
+/// The rule by which a function's instances share entries.
 #[derive(Clone, Copy)]
 pub enum Sharing {
     /// Signed integers and `bool` use the entry of the unsigned integer of their size.
@@ -25,9 +28,10 @@ impl Sharing {
     pub fn representative(self, types: &[&str]) -> Vec<String> {
         match (self, types) {
             (Self::Cast, &[from, to]) if is_integer(from) => {
-                // The sign of the source shows only in a float or a wider integer.
-                let sign_shows = !is_integer(to) || bits(to) > bits(from);
-                let from = if sign_shows && from != "bool" { from.into() } else { unsigned(from) };
+                // The source's sign matters only if the result is a float or a wider integer.
+                let sign_matters = !is_integer(to) || bits(to) > bits(from);
+                let from =
+                    if sign_matters && from != "bool" { from.into() } else { unsigned(from) };
                 vec![from, if is_integer(to) && to != "bool" { unsigned(to) } else { to.into() }]
             }
             _ => types
@@ -42,11 +46,12 @@ impl Sharing {
     }
 }
 
-/// `bool` counts as one.
+/// Whether a type is an integer or `bool`.
 fn is_integer(name: &str) -> bool {
     !name.contains('f')
 }
 
+/// The width of a type. `bool` has no number in its name, and is a byte.
 fn bits(name: &str) -> u32 {
     name.trim_start_matches(char::is_alphabetic).parse().unwrap_or(8)
 }

@@ -1,8 +1,8 @@
 //! The operators that reductions and scatters combine values with.
 //!
-//! A [`Monoid`] is an associative operation with an identity, which is all that a scan needs. A
-//! reduction merges values out of order, so its monoid is also [`Commutative`]. In a scatter many
-//! threads merge into one cell, so its monoid is also an [`AtomicMonoid`].
+//! A [`Monoid`] is an associative operation with an identity. A reduction merges values out of
+//! order, so its monoid is also [`Commutative`]. In a scatter many threads merge into one cell, so
+//! its monoid is also an [`AtomicMonoid`].
 
 use crate::Memory;
 use crate::prelude::*;
@@ -12,7 +12,8 @@ use core::marker::PhantomData;
 pub trait Monoid: Copy {
     type Value: Element;
 
-    /// The value that changes no other when merged with it.
+    /// The value that changes no other when merged with it. A float sum that starts at +0 is the one
+    /// exception: it turns −0 into +0.
     fn identity(self) -> Self::Value;
     /// Associative, apart from rounding. `left` stands for earlier elements than `right`.
     fn merge(self, left: Self::Value, right: Self::Value) -> Self::Value;
@@ -39,7 +40,7 @@ impl<T: Number> Sum<T> {
         Self { zero: T::negated(T::ZERO) }
     }
 
-    /// Floats start at +0, as NumPy's sums do, so no sum is −0.
+    /// Floats start at +0, so no sum is −0. It is for reductions: a scatter needs the exact identity.
     #[inline(always)]
     pub fn positive_zero() -> Self {
         Self { zero: T::ZERO }

@@ -54,7 +54,8 @@ impl Kernels {
 
 /// The PTX that has the kernel's name and the host's parameters.
 fn find(code: &Code, sm: u32) -> Result<Stored> {
-    // A built-in's parameters depend on no `cfg`, and it may share the entry of another type.
+    // A built-in's layouts are not compared. No `cfg` can change them, and they may rightly differ:
+    // `i32` can use the entry of `u32`.
     if let Some(stored) = code.built_in.for_sm(sm) {
         return Ok(stored);
     }

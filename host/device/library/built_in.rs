@@ -13,7 +13,8 @@ static MODULES: &[Module] = crate::__modules!("warpwise-gpu");
 pub(crate) struct BuiltIn([Option<Stored>; 2]);
 
 impl BuiltIn {
-    /// Call it in a constant. Any other crate's symbol gives a kernel for no architecture.
+    /// Call it in a constant, so that the search runs at compile time. If the symbol is not a
+    /// built-in's, [`for_sm`](Self::for_sm) finds nothing.
     pub const fn named(symbol: &str) -> Self {
         Self(match MODULES {
             [older, newer] => [older.find(symbol), newer.find(symbol)],

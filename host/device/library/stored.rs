@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-/// One kernel for one architecture. Kernels that share a static have the same code.
+/// One kernel for one architecture. Kernels that share a mutable static are in one PTX module, so
+/// their rows point to the same text.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Row {

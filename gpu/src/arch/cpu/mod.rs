@@ -25,7 +25,7 @@ macro_rules! __entry {
     ($($anything:tt)*) => {};
 }
 
-/// Nor any PTX to annotate.
+/// Host builds have no PTX to annotate.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __annotate {
@@ -195,7 +195,8 @@ pub fn opaque(value: i64) -> i64 {
     value
 }
 
-/// The numbers that a type's name mentions. On stable Rust the name is no constant.
+/// The set of scalar types, such as `f32`, in a type's name. It is computed at run time,
+/// because `type_name` is not `const` on stable Rust.
 pub struct Numbers(fn() -> &'static str);
 
 impl Numbers {

@@ -137,12 +137,12 @@ pub fn block_size_given(carried: u32) -> u32 {
 pub unsafe fn run_thread<G, K: Entry<G>>(packet: &Packet<K::Arguments>) {
     K::annotate();
     report::remember(packet.report);
-    if const { !K::NEVER_LAUNCHED } {
+    if const { !K::IS_ROUTINE } {
         checked::enter();
     }
     // SAFETY: the caller's promise.
     unsafe { K::run(&packet.arguments) };
-    if const { !K::NEVER_LAUNCHED } {
+    if const { !K::IS_ROUTINE } {
         checked::leave();
     }
 }
@@ -301,8 +301,8 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
     let bits;
     // SAFETY: it only computes.
     unsafe {
-        // sm_70 rounds to even as `bf16::from_f32` does: it adds just under a half, and the last
-        // bit that is kept. A NaN is made quiet instead.
+        // sm_70 rounds to even as `bf16::from_f32` does: it adds 0x7fff and the lowest bit that
+        // is kept, and then drops 16 bits. A NaN is made quiet instead.
         asm!("cvt.rn.bf16.f32 {to}, {from};",
             "// sm_70: .reg .b32 sum",
             "// sm_70: .reg .pred is_nan",
@@ -318,8 +318,8 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
     bf16::from_bits(bits)
 }
 
-/// `value`, but LLVM cannot move what is worked out from it out of a loop. It would otherwise, with
-/// no thought for registers.
+/// An optimisation barrier. It stops LLVM from hoisting what depends on `value` out of a loop, which
+/// LLVM does however many registers that takes.
 #[cfg(feature = "kernels")]
 #[inline(always)]
 pub fn no_hoist(mut value: u32) -> u32 {
@@ -338,7 +338,7 @@ pub fn opaque(mut value: i64) -> i64 {
     value
 }
 
-/// The numbers that a type's name mentions, as a constant.
+/// The set of scalar types, such as `f32`, in a type's name. Here it is a constant.
 pub struct Numbers(u64);
 
 impl Numbers {

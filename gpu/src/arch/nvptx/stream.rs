@@ -37,7 +37,7 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     let (a, b, c, d);
     // SAFETY: the caller's promise.
     unsafe {
-        // The better hint needs PTX 7.4, which would shut out old drivers.
+        // `L1::no_allocate` needs PTX 7.4, and sm_70's code stays at 7.2 for old drivers.
         asm!("ld.global.nc.L1::no_allocate.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}];",
             "// sm_70: ld.global.cs.v4.b32 {{{a}, {b}, {c}, {d}}}, [{at}]",
             a = out(reg32) a, b = out(reg32) b, c = out(reg32) c, d = out(reg32) d,

@@ -171,7 +171,7 @@ macro_rules! operations {
 
         /// One operation by itself, for the host to copy. It reads the lanes of each operand in
         /// order from shared memory, and then writes the lanes of the result.
-        #[kernel(T = [f32, f64], F = [$($name),*], __never_launched)]
+        #[kernel(T = [f32, f64], F = [$($name),*], __routine)]
         pub fn routine<T: Float, F: Operation>(cells: &[SharedCell<T>; LANES]) {
             let [p, q, r, s] = cells;
             let read = |operand| match operand < F::ARITY {

@@ -1,7 +1,7 @@
 //! The kernels of each reduction, and the element types that they are built for.
 //!
-//! Every application compiles them all, so a type that is missing from a list runs as another of
-//! its size, on the same bits.
+//! Each listed type adds to every application's build time. So a type that is not listed runs as a
+//! listed one of its size, on the same bits.
 
 use super::engine::reduce;
 use super::merge::Scratch;

@@ -35,7 +35,8 @@ impl Ranking {
     /// `T` may differ from the type given to [`of`](Self::of) in sign or in 16-bit format.
     #[inline(always)]
     pub fn rank<T: Scalar>(self, value: T) -> u64 {
-        // LLVM does not always narrow 64-bit arithmetic, which takes two instructions.
+        // Narrow types use `u32`. A 64-bit operation takes two GPU instructions, and LLVM does not
+        // always narrow it.
         with_word!(const { size_of::<T>() }, W in [8: u64, _: u32] => {
             let bits = to_bits(value) as W;
             let (sign, all) = (sign_bit::<T>() as W, all_bits::<T>() as W);

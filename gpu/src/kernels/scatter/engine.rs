@@ -1,8 +1,8 @@
 //! The loop that every scatter and histogram runs.
 //!
-//! For each window of the target, a block clears its table, strides over the input a tile to each
-//! warp, and flushes the table. The loop is software-pipelined: a warp loads its next tile before
-//! it issues the atomics of the current one.
+//! For each window of the target, a block clears its table, runs a grid-stride loop in which each
+//! warp takes one tile of the input at a time, and flushes the table. The loop is software-pipelined:
+//! a warp loads its next tile before it issues the atomics of the current one.
 //!
 //! Where adjacent elements often have the same key, as in sorted input, the warp aggregates them: a
 //! segmented reduction with shuffles leaves one atomic for each run of equal keys.

@@ -85,6 +85,7 @@ impl<'a, V: Number, C: Number, M: Accumulate<V, C>> Table<'a, V, C, M> {
         self.slots.len() - self.tags.len()
     }
 
+    /// Such a value is never merged into the target, so the identity must be exact: −0 for a sum.
     #[inline(always)]
     fn is_identity(&self, value: V) -> bool {
         to_bits(value) == to_bits(self.monoid.identity())
