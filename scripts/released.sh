@@ -108,7 +108,8 @@ if [ $# -gt 0 ]; then
     in_release check --workspace --all-targets
     exit
 fi
-cargo test --quiet --no-run --test cli
+# This builds the command. Asking for less would change its dependencies' features, and build it again.
+cargo test --quiet --no-run
 in_release build --workspace --bins --tests
 in_release test --workspace --no-fail-fast
 for program in deposition stencil formula my-app; do
