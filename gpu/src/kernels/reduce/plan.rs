@@ -53,7 +53,7 @@ pub struct Plan {
     pub chunk: u64,
     /// In the `across` kernels, the index step from one line of a vector to the next.
     pub line_index: i64,
-    /// See [`Assignment::along_mask`].
+    /// See `Assignment::along_mask`.
     pub along_mask: u32,
     /// The grid is `groups` × `splits` blocks. A group takes a tile of lines at a time, and its
     /// `splits` blocks divide each of them. It takes several tiles only if `splits` is 1, or if

@@ -39,7 +39,7 @@ impl Widened {
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Ruler {
-    /// Two `T::Edge`. A sample whose [`measure`](Self::measure) is outside them is in no bin.
+    /// Two `T::Edge`. A sample whose `measure` is outside them is in no bin.
     pub low: Widened,
     pub high: Widened,
     /// For integer edges: the sample that measures 0, the shift that fits the rest in 32 bits, and
