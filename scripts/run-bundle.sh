@@ -4,6 +4,9 @@
 set -uo pipefail
 cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=${WARPWISE_REQUIRE_GPU:-1} WARPWISE_BINARY=$PWD/warpwise
+unpacked=$(mktemp -d) || exit
+trap 'rm -rf "$unpacked"' EXIT
+tar -xzf tests.tar.gz -C "$unpacked" || exit
 status=0
 
 run_tests() {
@@ -12,7 +15,7 @@ run_tests() {
 
 echo "== as itself"
 timeout 120 ./warpwise check --device gpu || status=1
-for test in tests/*; do
+for test in "$unpacked"/tests/*; do
     run_tests "$test" "$@"
 done
 
@@ -22,7 +25,7 @@ report=$("${small_card[@]}" timeout 120 ./warpwise check --device gpu 2>&1) || s
 echo "$report"
 # The device's name shows whether the pose took.
 [[ $report == *sm_75* ]] || status=1
-run_tests "${small_card[@]}" tests/suite "$@"
+run_tests "${small_card[@]}" "$unpacked/tests/suite" "$@"
 echo "== the same, in checked mode"
-run_tests "${small_card[@]}" checked/suite "$@"
+run_tests "${small_card[@]}" "$unpacked/checked/suite" "$@"
 exit "$status"

@@ -6,6 +6,10 @@ set -uo pipefail
 cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=1
 [ $# -gt 0 ] || set -- memcheck synccheck racecheck
+unpacked=$(mktemp -d) || exit
+trap 'rm -rf "$unpacked"' EXIT
+tar -xzf tests.tar.gz -C "$unpacked" || exit
+export suite=$unpacked/tests/suite
 
 # Wrong on purpose; for the CPU alone; failing calls to the driver on purpose; or bounded by a clock.
 skip='^misuse::|^cpu_device::|too_much_memory|a_process_may_exit'
@@ -18,7 +22,7 @@ skip_racecheck='a_spin_on_another_thread|threads_that_share_a_device'
 # one TOOL TEST
 # shellcheck disable=SC2329 # xargs calls it.
 one() {
-    local output command=(tests/suite --include-ignored --exact "$2")
+    local output command=("$suite" --include-ignored --exact "$2")
     [ "$2" != check ] || command=(./warpwise check --device gpu)
     if output=$(timeout "${SECONDS_EACH:-300}" compute-sanitizer --tool "$1" --error-exitcode 9 \
         --require-cuda-init no --print-limit 2 "${command[@]}" 2>&1) && [[ $output != *Warning:* ]]; then
@@ -34,7 +38,7 @@ export -f one
 status=0
 for tool in "$@"; do
     [ "$tool" = racecheck ] && also="|$skip_racecheck" || also=
-    names=$(echo check && tests/suite --list | sed -n 's/: test$//p' | grep -vE "$skip$also")
+    names=$(echo check && "$suite" --list | sed -n 's/: test$//p' | grep -vE "$skip$also")
     clean=$(xargs -P "$(nproc)" -n 1 bash -c 'one "$@"' one "$tool" <<<"$names" | wc -l) || status=1
     echo "$tool: $clean of $(wc -l <<<"$names") clean"
 done
