@@ -182,9 +182,11 @@ fn a_lock_that_changes_hands_is_no_endless_spin() -> Result<()> {
 }
 
 fn descend(depth: u64, at_each: &impl Fn()) -> u64 {
-    let frame = std::hint::black_box([depth; 32]);
+    // By reference, or an unoptimised build keeps several copies in each frame.
+    let frame = [depth; 32];
+    std::hint::black_box(&frame);
     at_each();
-    if depth == 0 { 0 } else { descend(depth - 1, at_each) + std::hint::black_box(frame)[1] }
+    if depth == 0 { 0 } else { descend(depth - 1, at_each) + std::hint::black_box(&frame)[1] }
 }
 
 #[kernel] // <- recurses
