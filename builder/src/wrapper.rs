@@ -3,9 +3,9 @@
 
 use crate::error::{At, Error, Result};
 use crate::script::{rerun_if_changed, write_if_changed};
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 use toml::{Table, Value, toml};
 
 pub struct DeviceCrate {
@@ -13,8 +13,7 @@ pub struct DeviceCrate {
     pub name: String,
     /// The folder of the package whose build script is running.
     pub host: PathBuf,
-    /// The workspaces whose versions of dependencies may be on this machine: that package's own,
-    /// and the one that holds the target directory, which differs if the package is a dependency.
+    /// The workspaces whose lock files may give the versions of its dependencies, the best first.
     pub roots: Vec<PathBuf>,
     path: PathBuf,
     features: Vec<String>,
@@ -36,10 +35,13 @@ impl DeviceCrate {
         rerun_if_changed(&file);
         let name = manifest.get("package").and_then(|package| package.get("name")?.as_str());
         let name = name.ok_or_else(|| Error(format!("{} names no package", file.display())))?;
+        let is_built_in = env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "warpwise");
+        // Cargo runs a build script in the package's folder, but passes on the shell's `PWD`.
+        let started_in = env::var_os("PWD").map(PathBuf::from);
         Ok(Self {
             name: name.into(),
             host: host.into(),
-            roots: [host, out].into_iter().filter_map(workspace).collect(),
+            roots: roots(host, out, started_in.as_deref(), is_built_in),
             path: normalised(&path),
             features,
             checked,
@@ -91,6 +93,20 @@ impl DeviceCrate {
     }
 }
 
+/// The host package's own workspace, and then the one that holds the target directory.
+///
+/// The built-in kernels try the application's workspace before those. With its versions, they
+/// share their proc macros with its kernels, which would otherwise be compiled twice.
+fn roots(host: &Path, out: &Path, started_in: Option<&Path>, is_built_in: bool) -> Vec<PathBuf> {
+    let uses_warpwise = |root: &PathBuf| {
+        let lock = fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
+        lock.lines().any(|line| line == r#"name = "warpwise""#)
+    };
+    let near = [Some(out), started_in].into_iter().flatten().filter_map(workspace);
+    let application = near.filter(|_| is_built_in).find(uses_warpwise);
+    application.into_iter().chain([host, out].into_iter().filter_map(workspace)).collect()
+}
+
 fn workspace(inside: &Path) -> Option<PathBuf> {
     let has = |folder: &Path, file| folder.join(file).is_file();
     inside.ancestors().find(|up| has(up, "Cargo.lock") && has(up, "Cargo.toml")).map(PathBuf::from)
@@ -120,4 +136,32 @@ fn patches(root: &Path) -> Result<Option<Value>> {
         *path = root.join(path.as_str().unwrap_or_default()).display().to_string().into();
     }
     Ok(patches)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    #[test]
+    fn only_the_built_in_kernels_prefer_the_applications_lock_file() {
+        let top = tempfile::tempdir().unwrap();
+        let [library, app, other] =
+            [("library", "warpwise"), ("app", "warpwise"), ("other", "warpwise-like")].map(
+                |(folder, package)| {
+                    let root = top.path().join(folder);
+                    fs::create_dir(&root).unwrap();
+                    fs::write(root.join("Cargo.toml"), "").unwrap();
+                    fs::write(root.join("Cargo.lock"), format!("name = \"{package}\"\n")).unwrap();
+                    root
+                },
+            );
+        let (inside, outside) = (app.join("target"), top.path().join("target"));
+        let first = |out, started_in, is_built_in| {
+            super::roots(&library, out, Some(started_in), is_built_in).remove(0)
+        };
+        assert_eq!(first(&inside, &other, true), app);
+        assert_eq!(first(&outside, &app, true), app);
+        assert_eq!(first(&outside, &other, true), library);
+        assert_eq!(first(&inside, &app, false), library);
+    }
 }
