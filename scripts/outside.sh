@@ -50,7 +50,7 @@ copy_template from-git "git = \"$url\""
 # This leaves its PTX in the target directory, for the builds below.
 "$checkout/scripts/cost.sh" . "$CARGO_TARGET_DIR"
 echo "-- the built-in kernels and the application's share their proc macros"
-macros=("$CARGO_TARGET_DIR"/warpwise/sm_90/target/ptx/deps/libwarpwise_macros-*.so)
+macros=("$CARGO_TARGET_DIR"/warpwise/sm_90/target/ptx/deps/libbytemuck_derive-*.so)
 [ "${#macros[@]}" -eq 1 ]
 try --git "$url" warpwise
 
