@@ -47,10 +47,14 @@ try() {
 
 url="file://${scratch// /%20}/repo"
 copy_template from-git "git = \"$url\""
+# A version that is not in Warpwise's lock file, so that the built-in kernels must take it from here.
+cargo update --quiet unicode-ident --precise 1.0.18
+cargo fetch --quiet
 # This leaves its PTX in the target directory, for the builds below.
 "$checkout/scripts/cost.sh" . "$CARGO_TARGET_DIR"
 echo "-- the built-in kernels and the application's share their proc macros"
 macros=("$CARGO_TARGET_DIR"/warpwise/sm_90/target/ptx/deps/libbytemuck_derive-*.so)
+[ -f "${macros[0]}" ]
 [ "${#macros[@]}" -eq 1 ]
 try --git "$url" warpwise
 

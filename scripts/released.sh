@@ -109,6 +109,7 @@ if [ $# -gt 0 ]; then
     exit
 fi
 # This builds the command. Asking for less would change its dependencies' features, and build it again.
+# The profile is the one that `.ci/run` gave, so that the suite is already built.
 cargo test --quiet --no-run --config profile.dev.package.warpwise-tests.opt-level=0
 in_release build --workspace --bins --tests
 in_release test --workspace --no-fail-fast

@@ -38,7 +38,7 @@ export -f one
 status=0
 for tool in "$@"; do
     [ "$tool" = racecheck ] && also="|$skip_racecheck" || also=
-    names=$(echo check && "$suite" --list | sed -n 's/: test$//p' | grep -vE "$skip$also")
+    names=$(echo check && "$suite" --list | sed -n 's/: test$//p' | grep -vE "$skip$also") || exit
     clean=$(xargs -P "$(nproc)" -n 1 bash -c 'one "$@"' one "$tool" <<<"$names" | wc -l) || status=1
     echo "$tool: $clean of $(wc -l <<<"$names") clean"
 done

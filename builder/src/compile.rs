@@ -6,7 +6,7 @@ use crate::script::rerun_if_changed;
 use crate::statics;
 use crate::sysroot::{self, TARGET};
 use crate::toolchain::{Toolchain, run, tool};
-use crate::wrapper::DeviceCrate;
+use crate::wrapper::{DeviceCrate, Root};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -43,13 +43,14 @@ pub fn ptx(
         command
     };
     // The host's build has fetched nearly everything, so stay off the network if that is enough.
-    let mut roots = device.roots.iter().map(|root| Some(root.as_path())).chain([None]);
+    let mut roots = device.roots.iter().map(Some).chain([None]);
     let is_here = |root| {
         device.write_wrapper(&wrapper, root).is_ok()
             && run(&mut cargo(&["tree", "--offline"])).is_ok()
     };
     if !roots.any(is_here) {
-        device.write_wrapper(&wrapper, device.roots.first().map(PathBuf::as_path))?;
+        let own = device.roots.iter().find(|root| matches!(root, Root::Own(_)));
+        device.write_wrapper(&wrapper, own)?;
         run(&mut cargo(&["fetch"]))?;
     }
     // rustc runs in the wrapper's folder. It would split a whole path at any comma.

@@ -14,10 +14,20 @@ pub struct DeviceCrate {
     /// The folder of the package whose build script is running.
     pub host: PathBuf,
     /// The workspaces whose lock files may give the versions of its dependencies, the best first.
-    pub roots: Vec<PathBuf>,
+    pub roots: Vec<Root>,
     path: PathBuf,
     features: Vec<String>,
     checked: bool,
+}
+
+/// The folder of a workspace.
+#[derive(Debug, PartialEq)]
+pub enum Root {
+    /// It gives its lock file and its patches.
+    Own(PathBuf),
+    /// It gives only its lock file, because it may not be the workspace that is being built. A
+    /// change to that file starts no rebuild.
+    Borrowed(PathBuf),
 }
 
 impl DeviceCrate {
@@ -55,8 +65,8 @@ impl DeviceCrate {
         format!("{}_{:08x}", self.name.replace('-', "_"), hasher.finish() as u32)
     }
 
-    /// With the lock file and the patches of the workspace in `root`, or with none.
-    pub fn write_wrapper(&self, folder: &Path, root: Option<&Path>) -> Result<()> {
+    /// With the versions of dependencies that `root` gives, or else with any.
+    pub fn write_wrapper(&self, folder: &Path, root: Option<&Root>) -> Result<()> {
         let (wrapper, name) = (self.wrapper_name(), self.name.as_str());
         let (path, features) = (self.path.display().to_string(), self.features.clone());
         let checked = if self.checked { vec!["--cfg=warpwise_checked"] } else { vec![] };
@@ -80,11 +90,13 @@ impl DeviceCrate {
             package = { warpwise-gpu = { rustflags = checked } }
         };
         let mut lock = b"version = 4\n".to_vec();
-        if let Some(root) = root {
-            manifest.extend(patches(root)?.map(|patches| ("patch".into(), patches)));
+        if let Some(Root::Own(root) | Root::Borrowed(root)) = root {
             let theirs = root.join("Cargo.lock");
             lock = fs::read(&theirs).at(&theirs)?;
-            rerun_if_changed(&theirs);
+        }
+        if let Some(Root::Own(root)) = root {
+            manifest.extend(patches(root)?.map(|patches| ("patch".into(), patches)));
+            rerun_if_changed(&root.join("Cargo.lock"));
         }
         write_if_changed(&folder.join("Cargo.lock"), &lock)?;
         write_if_changed(&folder.join("Cargo.toml"), manifest.to_string())?;
@@ -95,16 +107,18 @@ impl DeviceCrate {
 
 /// The host package's own workspace, and then the one that holds the target directory.
 ///
-/// The built-in kernels try the application's workspace before those. With its versions, they
-/// share their proc macros with its kernels, which would otherwise be compiled twice.
-fn roots(host: &Path, out: &Path, started_in: Option<&Path>, is_built_in: bool) -> Vec<PathBuf> {
+/// The built-in kernels first try to borrow the application's versions. With the same versions,
+/// the proc macros compile once for the built-in kernels and the application's.
+fn roots(host: &Path, out: &Path, started_in: Option<&Path>, is_built_in: bool) -> Vec<Root> {
     let uses_warpwise = |root: &PathBuf| {
         let lock = fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
         lock.lines().any(|line| line == r#"name = "warpwise""#)
     };
     let near = [Some(out), started_in].into_iter().flatten().filter_map(workspace);
     let application = near.filter(|_| is_built_in).find(uses_warpwise);
-    application.into_iter().chain([host, out].into_iter().filter_map(workspace)).collect()
+    let borrowed = application.filter(|root| Some(root) != workspace(host).as_ref());
+    let own = [host, out].into_iter().filter_map(workspace);
+    borrowed.map(Root::Borrowed).into_iter().chain(own.map(Root::Own)).collect()
 }
 
 fn workspace(inside: &Path) -> Option<PathBuf> {
@@ -140,10 +154,11 @@ fn patches(root: &Path) -> Result<Option<Value>> {
 
 #[cfg(test)]
 mod tests {
+    use super::Root::{Borrowed, Own};
     use std::fs;
 
     #[test]
-    fn only_the_built_in_kernels_prefer_the_applications_lock_file() {
+    fn only_the_built_in_kernels_borrow_the_applications_lock_file() {
         let top = tempfile::tempdir().unwrap();
         let [library, app, other] =
             [("library", "warpwise"), ("app", "warpwise"), ("other", "warpwise-like")].map(
@@ -159,9 +174,10 @@ mod tests {
         let first = |out, started_in, is_built_in| {
             super::roots(&library, out, Some(started_in), is_built_in).remove(0)
         };
-        assert_eq!(first(&inside, &other, true), app);
-        assert_eq!(first(&outside, &app, true), app);
-        assert_eq!(first(&outside, &other, true), library);
-        assert_eq!(first(&inside, &app, false), library);
+        assert_eq!(first(&inside, &other, true), Borrowed(app.clone()));
+        assert_eq!(first(&outside, &app, true), Borrowed(app.clone()));
+        assert_eq!(first(&outside, &other, true), Own(library.clone()));
+        assert_eq!(first(&outside, &library, true), Own(library.clone()));
+        assert_eq!(first(&inside, &app, false), Own(library.clone()));
     }
 }
