@@ -65,6 +65,14 @@ fn barriers_are_not_aligned_and_checks_cost_nothing_when_off() {
 }
 
 #[test]
+fn a_sum_skips_the_division_of_a_mean() {
+    let ptx = shipped::<(f32,), _>(warpwise::gpu::kernels::reduce::total::along, 90);
+    let (_, after) = ptx.split_once("div.rn.f64").expect("the kernel serves means too");
+    // A select would choose between the sum and a quotient that every line has paid for.
+    assert!(!after.contains("selp.f64"));
+}
+
+#[test]
 fn integers_are_counted_and_added_without_doubles() {
     use reduce::{scaled_total, total, wide_mean};
     use warpwise::gpu::kernels::{reduce, scatter};

@@ -1,6 +1,7 @@
 //! The built-in reductions, each as a map into a monoid and a finish.
 
 use super::ranking::Ranking;
+use crate::arch::opaque;
 use crate::element::to_bits;
 use crate::kernels::monoid::{
     ArgMax, Candidate, Commutative, Compensated, CompensatedSum, Extreme, Monoid, Product, Sum,
@@ -53,7 +54,8 @@ impl Total {
     /// The sum or the mean, given the sum.
     #[inline(always)]
     fn of(self, sum: f64) -> f64 {
-        if self.is_mean == 0 { sum } else { sum / self.count as f64 }
+        // Without `opaque`, LLVM divides first and selects after, which slows sums of short lines.
+        if self.is_mean == 0 { sum } else { sum / opaque(self.count as i64) as f64 }
     }
 }
 
