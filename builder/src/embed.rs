@@ -60,10 +60,12 @@ impl Library {
             };
             let dependencies = self.part(unit.dependencies.as_str().as_bytes());
             let code = self.part(unit.code.as_str().as_bytes());
+            let can_fail = unit.can_fail();
             for Kernel { symbol, attributes } in &unit.kernels {
                 let row = format!(
                     "Row {{ symbol: {symbol:?}, packet_bytes: {}, layouts: &{:?}, \
-                     ptx: [{dependencies}, {code}], machine_code: {machine_code} }},\n",
+                     can_fail: {can_fail}, ptx: [{dependencies}, {code}], \
+                     machine_code: {machine_code} }},\n",
                     attributes.packet_bytes, attributes.layouts
                 );
                 rows.insert(symbol, row);

@@ -29,6 +29,13 @@ pub struct Unit {
     pub code: Listing,
 }
 
+impl Unit {
+    /// Whether a thread can stop early, as it does in a panic.
+    pub fn can_fail(&self) -> bool {
+        [&self.dependencies, &self.code].iter().any(|part| part.as_str().contains("exit;"))
+    }
+}
+
 pub struct Kernel {
     pub symbol: String,
     pub attributes: Attributes,
@@ -197,6 +204,13 @@ mod tests {
             MODULE.replace("\tcall.uni helper", "\tp : .callprototype ()_ ();\n\tcall.uni helper");
         let units = split(&module, &[].into()).unwrap().units;
         assert!(units[0].dependencies.as_str().contains("func_retval0) format("));
+    }
+
+    #[test]
+    fn only_a_kernel_that_reaches_an_exit_can_fail() {
+        let module = MODULE.replace("helper()\n{\n", "helper()\n{\n\texit;\n");
+        let units = split(&module, &[].into()).unwrap().units;
+        assert_eq!(units.iter().map(Unit::can_fail).collect::<Vec<_>>(), [true, false, false]);
     }
 
     #[test]

@@ -5,7 +5,8 @@ use super::function::{Function, Module};
 use crate::device::library::{self, Stored};
 use crate::device::{Code, lock};
 use crate::{Error, Result};
-use std::collections::{BTreeMap, HashMap};
+use hashbrown::HashMap;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};
 use warpwise_gpu::__private::{Parameter, ParameterLayout};
@@ -38,16 +39,15 @@ impl Kernels {
     pub fn get(&self, code: &Code) -> Result<&'static Kernel> {
         self.kernels.get_or_load((code.symbol, code.parameters.as_ptr().addr()), || {
             let stored = find(code, self.card.ptx_sm)?;
-            let ptx = stored.ptx();
-            let can_fail = ptx.contains("exit;");
             let module = self.modules.get_or_load(stored.group(), || {
                 let load = |image| Module::load(self.card, code.symbol, image);
                 // A driver older than the toolkit refuses the machine code, but compiles the PTX.
                 let from_cubin =
                     stored.machine_code(self.card.sm).and_then(|cubin| load(cubin).ok());
-                from_cubin.map_or_else(|| load(ptx.into_bytes()), Ok).map(Arc::new)
+                from_cubin.map_or_else(|| load(stored.ptx().into_bytes()), Ok).map(Arc::new)
             })?;
-            Ok(Kernel { function: Function::new(module.clone(), code.symbol)?, can_fail })
+            let function = Function::new(module.clone(), code.symbol)?;
+            Ok(Kernel { function, can_fail: stored.row.can_fail })
         })
     }
 }

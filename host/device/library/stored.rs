@@ -11,6 +11,8 @@ pub struct Row {
     pub packet_bytes: usize,
     /// The `ParameterLayout` of each parameter, as the GPU's build saw it.
     pub layouts: &'static [u64],
+    /// Whether a thread can stop early, as it does in a panic.
+    pub can_fail: bool,
     /// The kernel's dependencies and then its code, each compressed. The text is a diff from sm_70
     /// to sm_90: each line starts with a space, `-` or `+`.
     pub ptx: [&'static [u8]; 2],

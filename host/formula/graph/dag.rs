@@ -17,6 +17,7 @@ pub enum Node {
 }
 
 impl Node {
+    #[inline]
     pub fn operands(&self) -> &[Id] {
         match self {
             Self::Apply(op, operands) => &operands[..op.arity()],

@@ -129,8 +129,10 @@ macro_rules! operations {
         impl Op {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
+            #[inline]
             pub fn arity(self) -> usize {
-                [$($name::ARITY),*][self as usize]
+                const ARITIES: &[usize] = &[$($name::ARITY),*];
+                ARITIES[self as usize]
             }
 
             /// The result in `f64` on the host, for constant folding.
