@@ -32,7 +32,7 @@ def read(path: Path, prefixes: tuple[str, ...]) -> list[Row]:
     for line in path.read_text().splitlines():
         if not line or line.startswith("#"):
             continue
-        workload, who, milliseconds = line.split("\t")
+        workload, who, milliseconds, *_ = line.split("\t")
         times[workload][who] = float(milliseconds)
     rows = []
     for workload, peers in times.items():

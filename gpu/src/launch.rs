@@ -2,7 +2,7 @@
 
 use crate::element::revalidated;
 use crate::parameter::{Parameter, Role};
-use crate::{Atomic, Cell, Cooperative, Element, Memory, Scalar, Shared, Thread, arch};
+use crate::{Atomic, Cell, Cooperative, Element, Memory, Scalar, Thread, arch};
 use core::marker::PhantomData;
 
 /// The one parameter of every PTX entry.
@@ -71,16 +71,6 @@ impl<T: Element, M: Memory> Item for Cell<T, M> {
     const ROLE: Role = if M::SHARED { Role::SharedCells } else { Role::GlobalCells };
 }
 
-/// What lives in shared memory.
-#[diagnostic::on_unimplemented(
-    message = "an array parameter is shared memory, and `{Self}` is not a shared cell",
-    note = "write `&[SharedCell<T>; N]` or `&[SharedAtomic<T>; N]`, or take a slice for an array"
-)]
-pub trait SharedItem: Item {}
-
-impl<T: Element> SharedItem for Atomic<T, Shared> {}
-impl<T: Element> SharedItem for Cell<T, Shared> {}
-
 impl<X: Item> Slice<X> {
     /// # Safety
     /// The host bound this argument for the running launch.
@@ -98,12 +88,6 @@ impl<X: Item> Slice<X> {
 /// The alignment of every shared allocation.
 pub const SHARED_ALIGN: usize = 16;
 
-/// The shared memory that a `&[X; len]` parameter takes.
-pub const fn shared_bytes<X: SharedItem>(len: usize) -> usize {
-    assert!(align_of::<X>() <= SHARED_ALIGN, "shared cells may be aligned to at most 16 bytes");
-    (size_of::<X>() * len).next_multiple_of(SHARED_ALIGN)
-}
-
 /// Hands a kernel the parameters that the caller does not pass.
 #[derive(Default)]
 pub struct Provider {
@@ -115,6 +99,10 @@ impl Provider {
     /// `block_size` is that of the running launch, or `None`.
     #[inline(always)]
     pub unsafe fn thread(&self, block_size: Option<u32>) -> Thread {
+        if let Some(size) = block_size {
+            // SAFETY: the caller's promise. It removes the checks on indices made from the thread's.
+            unsafe { core::hint::assert_unchecked(arch::thread() < size) };
+        }
         Thread::current(block_size)
     }
 
@@ -125,13 +113,10 @@ impl Provider {
         Cooperative(PhantomData)
     }
 
-    /// # Safety
-    /// The launch reserved `shared_bytes` for each array taken from this provider.
+    /// The start of the next `bytes` of the block's shared memory.
     #[inline(always)]
-    pub unsafe fn shared<X: SharedItem, const N: usize>(&self) -> &[X; N] {
-        let offset = self.used.replace(self.used.get() + shared_bytes::<X>(N));
-        // SAFETY: the range is reserved, aligned, and given out once.
-        unsafe { &*arch::shared().wrapping_add(offset).cast() }
+    pub(crate) fn shared(&self, bytes: usize) -> *mut u8 {
+        arch::shared().wrapping_add(self.used.replace(self.used.get() + bytes))
     }
 }
 
@@ -183,6 +168,27 @@ pub trait UnsafeKernel<G>: Entry<G> {}
 pub trait Listed<F, const N: usize>: 'static {
     /// Its index in that list.
     const INDEX: usize;
+}
+
+/// `Self` is a handle whose const arguments are in the lists of its attribute.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not instantiated",
+    note = "add its const arguments to the lists in its attribute"
+)]
+pub trait ListedConstants {
+    /// Its index among all the choices of one value from each list.
+    const INDEX: usize;
+}
+
+/// The number of threads in a block of this shape.
+pub const fn block_size(shape: &[usize]) -> usize {
+    let (mut size, mut axis) = (1, 0);
+    while axis < shape.len() {
+        size *= shape[axis];
+        axis += 1;
+    }
+    assert!(matches!(size, 1..=1024), "a block has 1 to 1024 threads");
+    size
 }
 
 /// Identifies a scalar type by its class and size, so `usize` and `u64` have the same number.

@@ -56,7 +56,11 @@ mod number;
 mod packed;
 #[allow(missing_docs)]
 mod parameter;
+mod shaped;
+#[allow(missing_docs)]
+mod signature;
 mod thread;
+mod thread_position;
 mod unroll;
 #[allow(missing_docs)]
 mod walk;
@@ -68,10 +72,13 @@ pub use bytemuck;
 pub use cell::{Cell, Global, Memory, Shared, SharedCell};
 pub use element::Element;
 pub use half::{bf16, f16};
-pub use math::Float;
+pub use math::{Float, fast};
 pub use number::{Integer, Number, Scalar};
+pub use shaped::tensor::Tensor;
+pub use shaped::window::Window;
 pub use thread::Thread;
-pub use warpwise_macros::{atomic, broadcast, kernel};
+pub use thread_position::ThreadPosition;
+pub use warpwise_macros::{Fields, atomic, broadcast, kernel};
 
 /// What a kernel usually needs: `use warpwise_gpu::prelude::*`.
 ///
@@ -89,9 +96,9 @@ pub mod prelude {
     pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release, SeqCst, fence, scope};
     pub use crate::{
         Atomic, Block, Cell, Cooperative, Element, Float, Integer, Number, Position, Scalar,
-        SharedAtomic, SharedCell, Thread, Warp, bf16, f16,
+        SharedAtomic, SharedCell, Tensor, Thread, ThreadPosition, Warp, Window, bf16, f16,
     };
-    pub use warpwise_macros::{atomic, broadcast, kernel};
+    pub use warpwise_macros::{Fields, atomic, broadcast, kernel};
 }
 
 /// What the macros and the host crate need. It may change in any release.
@@ -110,5 +117,8 @@ pub mod __private {
     pub use crate::math::table::{formula_functions, ops_functions};
     pub use crate::number::{Class, Primitive};
     pub use crate::parameter::*;
+    pub use crate::shaped::{Borrowed, fields::*, fixed::*, tensor::Strided, window::Windows};
+    pub use crate::signature::*;
+    pub use crate::thread_position::Gridded;
     pub use crate::walk::*;
 }

@@ -50,7 +50,7 @@ impl Divisor {
     /// One step of a walk: returns the coordinate of `index` along an axis of this length, and
     /// leaves in `index` the flat index over the slower axes.
     #[inline(always)]
-    fn take_coordinate(self, index: &mut u32) -> u32 {
+    pub(crate) fn take_coordinate(self, index: &mut u32) -> u32 {
         let (rest, coordinate) = self.divide(*index);
         *index = rest;
         coordinate

@@ -61,6 +61,11 @@ impl<T: Element> Array<T> {
         self.view().broadcast(shape)
     }
 
+    /// As [`View::windows`].
+    pub fn windows(&self, size: impl AsRef<[usize]>) -> Result<View<'_, T>> {
+        self.view().windows(size)
+    }
+
     /// The same array under another shape of the same size.
     pub fn into_shape(self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let layout = self.layout.reshaped::<T>(shape.as_ref())?;
@@ -72,5 +77,23 @@ impl<T: Element> View<'_, T> {
     /// Stretched to `shape`.
     pub fn broadcast(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         self.layout.stretched::<T>(shape.as_ref()).map(|layout| self.with_layout(layout))
+    }
+
+    /// Every window of `size` over the last axes, for a [`Window`](warpwise_gpu::Window) parameter.
+    ///
+    /// It is a view with more axes, as from NumPy's `sliding_window_view`: shape `[10, 20]` with
+    /// size `[3, 5]` gives `[8, 16, 3, 5]`. Slice it to skip windows. An axis that is shorter than
+    /// the window has none.
+    ///
+    /// ```
+    /// use warpwise::prelude::*;
+    ///
+    /// let x = Device::auto()?.arange(0, 5, 1)?;
+    /// assert_eq!(x.windows([3])?.sum(1)?.to_vec()?, [3, 6, 9]);
+    /// assert_eq!(x.windows([3])?.slice(s![..;2])?.to_vec()?, [0, 1, 2, 2, 3, 4]);
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
+    pub fn windows(&self, size: impl AsRef<[usize]>) -> Result<Self> {
+        self.layout.windows::<T>(size.as_ref()).map(|layout| self.with_layout(layout))
     }
 }

@@ -11,6 +11,9 @@
 //! 3. A *group* axis is split off, which gives each thread a second set of lanes, and so more loads
 //!    in flight.
 //!
+//! A function that *gathers*, or indexes arrays by its element's place, gets a lane axis alone, which
+//! is never the fastest. Neighbouring threads then keep neighbouring elements.
+//!
 //! Each step only splits and reorders axes. What a split leaves over, such as an unaligned head or
 //! a short tail, is a *remainder*, and is planned in the same way as a region of its own.
 
@@ -29,6 +32,9 @@ pub(super) struct Kernel {
     pub lanes: usize,
     /// The most groups that a thread can take.
     pub groups: usize,
+    /// Whether a thread takes any number of elements, one after another. `lanes` and `groups` then
+    /// do not apply.
+    pub gathers: bool,
 }
 
 /// One launch. It has a thread for each element of `region`, which steps along `lane` and `group`.
@@ -39,16 +45,24 @@ pub(super) struct Pass {
     pub group: Option<Axis>,
 }
 
-pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec<[Pass; 1]> {
-    // The lead is the operand in memory with the most distinct elements. A tie goes to the first.
+/// The operand in memory with the most distinct elements. A tie goes to the first.
+///
+/// If there is none, or if the function gathers and none has an element for each of the region's,
+/// it is the last operand. With a `Position`, that is the last coordinate.
+fn lead(region: &Region, kernel: &Kernel) -> usize {
     let footprint = |operand: &usize| {
         let moving = region.axes.iter().filter(|axis| axis.strides[*operand] != 0);
-        (kernel.element_bytes[*operand] != 0, moving.map(|axis| axis.len).product::<usize>())
+        moving.map(|axis| axis.len).product::<usize>()
     };
-    let Some(lead) = (0..region.starts.len()).rev().max_by_key(footprint) else {
-        return smallvec::smallvec![Pass { region, lane: None, group: None }];
-    };
+    let in_memory = (0..region.starts.len()).filter(|operand| kernel.element_bytes[*operand] != 0);
+    let largest = in_memory.rev().max_by_key(footprint);
+    let is_enough = |operand: &usize| !kernel.gathers || footprint(operand) == region.len();
+    largest.filter(is_enough).unwrap_or(region.starts.len() - 1)
+}
 
+/// `region` has at least one operand.
+pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec<[Pass; 1]> {
+    let lead = lead(&region, kernel);
     let mut passes = SmallVec::new();
     let mut remainders = Vec::new();
     let mut next = Some(region);
@@ -58,10 +72,13 @@ pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec
         }
         region.simplify(lead);
         let mut pass = Pass { region, lane: None, group: None };
-        let per_thread = kernel.lanes * kernel.groups;
+        let per_thread =
+            if kernel.gathers { tuning.gather_lanes } else { kernel.lanes * kernel.groups };
         let longest = pass.region.axes.iter().map(|axis| axis.len).max().unwrap_or(0);
         if per_thread != 0 && pass.region.len() >= tuning.wide_from && longest >= 2 * per_thread {
-            Widener { pass: &mut pass, remainders: &mut remainders, kernel, tuning, lead }.widen();
+            let (pass, remainders) = (&mut pass, &mut remainders);
+            let mut widener = Widener { pass, remainders, kernel, tuning, lead };
+            if kernel.gathers { widener.widen_gather() } else { widener.widen() }
         }
         let Pass { region, lane, group } = pass;
         region.cut(AXES, MOST_PLACES, &mut |region| {
@@ -72,6 +89,15 @@ pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec
 }
 
 impl Pass {
+    /// The kernel's `Sweep::groups`.
+    pub fn groups(&self, kernel: &Kernel) -> u32 {
+        match &self.lane {
+            None => 0,
+            Some(lane) if kernel.gathers => lane.len as u32,
+            Some(_) => 1 + u32::from(self.group.is_some()),
+        }
+    }
+
     /// Whether two or more inputs are streamed: read once each, with no axis broadcast. One load of
     /// each then saturates the memory system, and a second group is slower.
     fn streams_several_inputs(&self, kernel: &Kernel) -> bool {
@@ -187,6 +213,23 @@ impl Widener<'_> {
                 self.pass.group = Some(self.take_far(groups));
             }
         }
+    }
+
+    /// Where rows are long enough for a warp, a thread goes down a column. A stencil then finds the
+    /// rows that it has just read in the cache.
+    fn widen_gather(&mut self) {
+        let most = self.tuning.gather_lanes;
+        let lane = match &self.pass.region.axes[..] {
+            [row, column, ..] if row.len >= 32 && column.len >= most => {
+                // A count that divides the column saves a launch for the remainder.
+                let divides = |lanes: &usize| column.len.is_multiple_of(*lanes);
+                let lanes = (most.div_ceil(2)..=most).rev().find(divides).unwrap_or(most);
+                self.trim(1, lanes);
+                self.axis(1).take_near(lanes)
+            }
+            _ => self.take_far(most),
+        };
+        self.pass.lane = Some(lane);
     }
 
     /// Tells whether the lead can use vector accesses. If so, it defers the unaligned head of each

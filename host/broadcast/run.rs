@@ -8,24 +8,36 @@ use crate::device::{Code, Queue};
 use crate::geometry::{Operand, Region, Shape, broadcast_shapes, element_count};
 use crate::launch::Binder;
 use crate::{Error, Grid, Result};
-use warpwise_gpu::__private::{Function, Operands, Pair, Sweep, Walk};
+use warpwise_gpu::__private::{Function, Operands, Pair, Signature, Sweep, Walk};
+
+/// The shape that the inputs broadcast to.
+fn input_shape(binder: &Binder) -> Result<Shape> {
+    broadcast_shapes(binder.inputs.iter().flatten().map(|input| input.layout.shape.as_slice()))
+}
+
+/// `wanted`, if the inputs' `shape` broadcasts to it. `whose` describes it in an error.
+fn stretched(shape: &[usize], wanted: &[usize], whose: &str) -> Result<Shape> {
+    match broadcast_shapes([shape, wanted].into_iter()) {
+        Ok(both) if *both == *wanted => Ok(both),
+        _ => Err(Error::Shape(format!("shape {shape:?} does not broadcast to {whose} {wanted:?}"))),
+    }
+}
 
 /// The shape that the operands broadcast to. Outputs do not stretch.
 pub(super) fn common_shape(binder: &Binder) -> Result<Shape> {
-    let shapes = binder.inputs.iter().flatten().map(|input| input.layout.shape.as_slice());
-    let shape = broadcast_shapes(shapes)?;
+    let shape = input_shape(binder)?;
     let Some((first, others)) = binder.outputs.split_first() else { return Ok(shape) };
     let output = &first.layout.shape;
     if let Some(other) = others.iter().find(|other| other.layout.shape != *output) {
         let other = &other.layout.shape;
         return Err(Error::Shape(format!("the outputs differ in shape: {output:?} and {other:?}")));
     }
-    match broadcast_shapes([shape.as_slice(), output].into_iter()) {
-        Ok(both) if both == *output => Ok(both),
-        _ => Err(Error::Shape(format!(
-            "shape {shape:?} does not broadcast to the output's {output:?}"
-        ))),
-    }
+    stretched(&shape, output, "the output's")
+}
+
+/// The caller's `shape`, if the inputs broadcast to it.
+pub(super) fn given_shape(binder: &Binder, shape: &[usize]) -> Result<Shape> {
+    stretched(&input_shape(binder)?, shape, "the given")
 }
 
 /// Queues `F` for each element of `shape`.
@@ -36,7 +48,7 @@ pub(super) fn run<G, F: Function<G>>(
     passed: F::Passed,
 ) -> Result<()> {
     type SweepOf<G, F> = Sweep<
-        Pair<<F as Function<G>>::Passed, <F as Function<G>>::Implied>,
+        Pair<<F as Function<G>>::Sources, <F as Function<G>>::Implied>,
         <F as Function<G>>::Results,
     >;
     if binder.shared != 0 {
@@ -49,7 +61,7 @@ pub(super) fn run<G, F: Function<G>>(
     let mut implied: F::Implied = unsafe { std::mem::zeroed() };
     let mut coordinates = 0;
     implied.tracks(&mut |_| coordinates += 1);
-    let mut operands = Pair(results, Pair(passed, implied));
+    let mut operands = Pair(results, Pair(passed.into_list(), implied));
 
     let device = binder.device("map_into")?;
     let code = Code::of::<G, F>();
@@ -79,38 +91,41 @@ pub(super) fn run<G, F: Function<G>>(
         return device.submit(&code, &binder.uses, &mut |queue| launch(queue, walk, 0, operands));
     }
 
+    // A function with no element operand still has a shape to cover, and a plan needs an operand.
+    let unstored = coordinates.max(usize::from(binder.operands().next().is_none()));
     let kernel = Kernel {
-        element_bytes: element_bytes(binder, coordinates),
+        element_bytes: element_bytes(binder, unstored),
         outputs: binder.outputs.len(),
         lanes: SweepOf::<G, F>::LANES,
         groups: SweepOf::<G, F>::GROUPS,
+        gathers: F::GATHERS,
     };
-    let passes = plan::plan(region(binder, shape, coordinates)?, &kernel, &tuning);
+    let passes = plan::plan(region(binder, shape, coordinates, unstored)?, &kernel, &tuning);
     device.submit(&code, &binder.uses, &mut |queue| {
         passes.iter().try_for_each(|pass: &Pass| {
             let mut operand = 0..;
             operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
-            let groups = u32::from(pass.lane.is_some()) + u32::from(pass.group.is_some());
-            launch(queue, pass.region.walk(), groups, operands)
+            launch(queue, pass.region.walk(), pass.groups(&kernel), operands)
         })
     })
 }
 
 /// The size of each operand's elements in the kernel's order, or 0 if it is not in memory.
-fn element_bytes(binder: &Binder, coordinates: usize) -> smallvec::SmallVec<[usize; 4]> {
+fn element_bytes(binder: &Binder, unstored: usize) -> smallvec::SmallVec<[usize; 4]> {
     let arrays = binder.operands().map(|operand| operand.map_or(0, |it| it.element_bytes));
-    arrays.chain(std::iter::repeat_n(0, coordinates)).collect()
+    arrays.chain(std::iter::repeat_n(0, unstored)).collect()
 }
 
-/// All of `shape`, with each operand's strides in bytes.
-fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region> {
+/// All of `shape`, with each operand's strides in bytes. After the binder's operands come
+/// `unstored` more, which are the `coordinates` if there are any.
+fn region(binder: &Binder, shape: &[usize], coordinates: usize, unstored: usize) -> Result<Region> {
     if coordinates != 0 && coordinates != shape.len() {
         return Err(Error::Shape(format!(
             "the function takes a `Position<{coordinates}>`, but shape {shape:?} has rank {}",
             shape.len()
         )));
     }
-    let positions = std::iter::repeat_n(None, coordinates);
+    let positions = std::iter::repeat_n(None, unstored);
     let mut region = Region::over(shape, binder.operands().chain(positions));
     // Each coordinate is an operand that moves by 1 along its own axis. The last is the fastest.
     for (axis, from_end) in region.axes.iter_mut().zip(1..=coordinates) {

@@ -158,6 +158,23 @@ impl Layout {
         Ok(Self { strides: strides.collect(), offset: self.offset, ..Self::new::<T>(shape)? })
     }
 
+    /// Every window of `size` over the last axes. Those axes count the windows, and new ones after
+    /// them go through a window.
+    pub fn windows<T>(&self, size: &[usize]) -> Result<Self> {
+        let first = self.shape.len().checked_sub(size.len()).filter(|_| !size.contains(&0));
+        let Some(first) = first else {
+            let shape = &self.shape;
+            return Err(Error::Shape(format!("shape {shape:?} has no windows of size {size:?}")));
+        };
+        let mut result = self.clone();
+        for (axis, &len) in (first..).zip(size) {
+            result.shape[axis] = self.shape[axis].saturating_sub(len - 1);
+            result.push(len, self.strides[axis]);
+        }
+        element_count(&result.shape, size_of::<T>())?;
+        Ok(result)
+    }
+
     /// The same elements in row-major order under another shape, if that needs no copy.
     pub fn reshaped<T>(&self, shape: &[usize]) -> Result<Self> {
         let mut result = Self { offset: self.offset, ..Self::new::<T>(shape)? };

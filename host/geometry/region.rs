@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use warpwise_gpu::__private::Walk;
 
 /// An array that takes part in a walk.
+#[derive(Clone)]
 pub(crate) struct Operand {
     /// Of its first element.
     pub address: usize,

@@ -1,21 +1,10 @@
-//! From what the caller passes to what a kernel takes.
+//! Matching the caller's tuple with a function's list of parameters.
 
+use super::argument::Argument;
 use super::binder::Binder;
-use crate::device::Use;
-use crate::storage::{Storage, Writable};
-use crate::{ArrayBase, Element, Result, View, ViewMut};
-use warpwise_gpu::__private::{Mode, Pair, Sink, Slice, Source, Track, Value};
-use warpwise_gpu::{Atomic, Cell, SharedAtomic, SharedCell};
-
-/// What the host may pass for the parameter `P`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be passed for this parameter",
-    note = "element types must match exactly; cells and outputs take `&mut array`"
-)]
-pub trait Argument<P> {
-    #[doc(hidden)]
-    fn bind(self, binder: &mut Binder) -> Result<P>;
-}
+use crate::{ArrayBase, Result, View, ViewMut};
+use std::marker::PhantomData;
+use warpwise_gpu::__private::{Described, FieldList, Gridded, Grouped, Named, Pair, Skip};
 
 /// A tuple with an argument for each parameter, or a lone array. The tables of what to pass are
 /// under [`kernel`](macro@crate::gpu::kernel) and [`broadcast`](macro@crate::gpu::broadcast).
@@ -37,57 +26,115 @@ pub trait Argument<P> {
 /// assert_eq!(cells.to_vec()?, [7, 0]);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(
-    message = "these arguments do not match the function's parameters",
-    note = "pass a tuple with one argument for each parameter but `Thread`, `Cooperative`, \
-            `Position` and shared arrays of fixed size"
-)]
 pub trait Arguments<P> {
     #[doc(hidden)]
     fn bind(self, binder: &mut Binder) -> Result<P>;
 }
 
-macro_rules! arguments {
-    ($([$($generics:tt)*] $host:ty => $parameter:ty: |$this:ident, $binder:pat_param| $bind:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Element, $($generics)*> Argument<$parameter> for $host {
-            fn bind(self, $binder: &mut Binder) -> Result<$parameter> {
-                let $this = self;
-                $bind
-            }
-        }
-    )*};
+impl<A: Matches<Names, List>, Names, List> Arguments<Named<Names, List>> for A {
+    fn bind(self, binder: &mut Binder) -> Result<Named<Names, List>> {
+        self.bind_all(binder).map(|list| Named(list, PhantomData))
+    }
 }
 
-arguments! {
-    [] T => Value<T>: |value, _| Ok(Value(value));
-    [] T => Source<T>: |constant, binder| {
-        binder.inputs.push(None);
-        Ok(Source { track: Track { mode: Mode::Constant, ..Track::default() }, constant })
-    };
-    [S: Storage] &ArrayBase<T, S> => Source<T>: |array, binder| binder.source(array);
-    [] View<'_, T> => Source<T>: |view, binder| binder.source(&view);
-    [S: Writable] &mut ArrayBase<T, S> => Sink<T>: |array, binder| binder.sink(array);
-    [] ViewMut<'_, T> => Sink<T>: |view, binder| binder.sink(&view);
-    [S: Storage] &ArrayBase<T, S> => Slice<T>: |array, binder| binder.slice(array, Use::Read);
-    [] View<'_, T> => Slice<T>: |view, binder| binder.slice(&view, Use::Read);
-    [S: Writable] &mut ArrayBase<T, S> => Slice<Atomic<T>>: |it, binder| binder.slice(it, Use::Modify);
-    [] ViewMut<'_, T> => Slice<Atomic<T>>: |view, binder| binder.slice(&view, Use::Modify);
-    [S: Writable] &mut ArrayBase<T, S> => Slice<Cell<T>>: |it, binder| binder.slice(it, Use::Modify);
-    [] ViewMut<'_, T> => Slice<Cell<T>>: |view, binder| binder.slice(&view, Use::Modify);
-    [] usize => Slice<SharedAtomic<T>>: |len, binder| binder.shared(len);
-    [] usize => Slice<SharedCell<T>>: |len, binder| binder.shared(len);
+impl<A: Matches<Output, Pair<Head, Tail>>, Head, Tail> Arguments<Pair<Head, Tail>> for A {
+    fn bind(self, binder: &mut Binder) -> Result<Pair<Head, Tail>> {
+        self.bind_all(binder)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Arguments<()> for () {
+    fn bind(self, _: &mut Binder) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Matches<(), S::List>, S: FieldList> Argument<Grouped<S>> for A {
+    fn bind(self, binder: &mut Binder) -> Result<Grouped<S>> {
+        self.bind_all(binder).map(Grouped)
+    }
+}
+
+/// The names of a list's parameters.
+pub trait NameList {
+    type First;
+    type Rest;
+}
+
+impl<First, Rest> NameList for (First, Rest) {
+    type First = First;
+    type Rest = Rest;
+}
+
+/// A list whose names are left out.
+impl NameList for () {
+    type First = ();
+    type Rest = ();
+}
+
+/// The name of every member of a broadcast's results.
+pub enum Output {}
+
+impl NameList for Output {
+    type First = Self;
+    type Rest = Self;
+}
+
+/// [`Argument`], with what a compile error should show: the parameter's name and declared type.
+#[diagnostic::on_unimplemented(
+    message = "`{Name}` is `{Declared}`, so it cannot take `{Self}`",
+    label = "wrong argument",
+    note = "types must match exactly, as in `1.0` for a float; cells and outputs take `&mut array`"
+)]
+pub trait Fits<Name, Declared, P> {
+    fn bind_one(self, binder: &mut Binder) -> Result<P>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Argument<P>, Name, Declared, P> Fits<Name, Declared, P> for A {
+    fn bind_one(self, binder: &mut Binder) -> Result<P> {
+        self.bind(binder)
+    }
+}
+
+/// `Self` has an argument for each member of `List`.
+#[diagnostic::on_unimplemented(
+    message = "these arguments do not match the function's parameters",
+    note = "pass a tuple with one argument for each parameter but `Thread`, `ThreadPosition`, \
+            `Cooperative`, `Position` and shared arrays of fixed size"
+)]
+pub trait Matches<Names, List> {
+    fn bind_all(self, binder: &mut Binder) -> Result<List>;
+}
+
+impl<Names> Matches<Names, ()> for () {
+    fn bind_all(self, _: &mut Binder) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<A: Matches<Names::Rest, Tail>, Names: NameList, Tail> Matches<Names, Skip<Tail>> for A {
+    fn bind_all(self, binder: &mut Binder) -> Result<Skip<Tail>> {
+        self.bind_all(binder).map(Skip)
+    }
+}
+
+impl<A: Matches<Names, Tail>, Names, const N: usize, Tail> Matches<Names, Gridded<N, Tail>> for A {
+    fn bind_all(self, binder: &mut Binder) -> Result<Gridded<N, Tail>> {
+        Ok(Gridded { blocks: binder.blocks()?, tail: self.bind_all(binder)? })
+    }
 }
 
 macro_rules! lone {
     ($([$($generics:tt)*] $host:ty;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<P, T, $($generics)*> Arguments<Pair<P, ()>> for $host
+        impl<Names, Head, Tail, T, $($generics)*> Matches<Names, Pair<Head, Tail>> for $host
         where
-            Self: Argument<P>,
+            (Self,): Matches<Names, Pair<Head, Tail>>,
         {
-            fn bind(self, binder: &mut Binder) -> Result<Pair<P, ()>> {
-                Ok(Pair(Argument::bind(self, binder)?, ()))
+            fn bind_all(self, binder: &mut Binder) -> Result<Pair<Head, Tail>> {
+                (self,).bind_all(binder)
             }
         }
     )*};
@@ -100,26 +147,22 @@ lone! {
     [] ViewMut<'_, T>;
 }
 
-impl Arguments<()> for () {
-    fn bind(self, _: &mut Binder) -> Result<()> {
-        Ok(())
-    }
-}
-
 /// A tuple is its first argument and the tuple of the rest.
 macro_rules! tuples {
     () => {};
     ($first:ident $($rest:ident)*) => {
-        #[diagnostic::do_not_recommend]
-        impl<Head, Tail, $first: Argument<Head> $(, $rest)*> Arguments<Pair<Head, Tail>>
+        impl<Names, Head, Tail, $first $(, $rest)*> Matches<Names, Pair<Head, Tail>>
             for ($first, $($rest,)*)
         where
-            ($($rest,)*): Arguments<Tail>,
+            Names: NameList,
+            Head: Described,
+            $first: Fits<Names::First, Head::Declared, Head>,
+            ($($rest,)*): Matches<Names::Rest, Tail>,
         {
             #[allow(non_snake_case)]
-            fn bind(self, binder: &mut Binder) -> Result<Pair<Head, Tail>> {
+            fn bind_all(self, binder: &mut Binder) -> Result<Pair<Head, Tail>> {
                 let ($first, $($rest,)*) = self;
-                Ok(Pair($first.bind(binder)?, Arguments::bind(($($rest,)*), binder)?))
+                Ok(Pair($first.bind_one(binder)?, ($($rest,)*).bind_all(binder)?))
             }
         }
         tuples!($($rest)*);

@@ -1,12 +1,14 @@
 //! Turning arrays into kernel parameters, and noting what the launch needs for them.
 
 use crate::device::{Use, Uses};
-use crate::geometry::Operand;
+use crate::geometry::{Operand, Shape};
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Device, Element, Error, Result};
 use smallvec::SmallVec;
 use std::marker::PhantomData;
-use warpwise_gpu::__private::{SHARED_ALIGN, Sink, Slice, Source, Track};
+use warpwise_gpu::__private::{
+    Divisor, Fixed, Lengths, SHARED_ALIGN, Sink, Slice, Source, Strided, Track, Windows,
+};
 
 /// The device, buffers, shared memory and operands of one call's arguments. No other crate can name
 /// it, which seals the traits that take one.
@@ -15,6 +17,8 @@ pub struct Binder {
     pub(crate) uses: Uses,
     /// The shared memory given out so far, in bytes.
     pub(crate) shared: usize,
+    /// The blocks along each axis of the grid, if it is made of tiles.
+    pub(super) tiles: Option<Shape>,
     /// The element operands of a broadcast, in order. A plain scalar is `None`.
     pub(crate) inputs: SmallVec<[Option<Operand>; 3]>,
     pub(crate) outputs: SmallVec<[Operand; 1]>,
@@ -26,6 +30,7 @@ impl Binder {
             device,
             uses: Uses::new(),
             shared,
+            tiles: None,
             inputs: SmallVec::new(),
             outputs: SmallVec::new(),
         }
@@ -70,13 +75,51 @@ impl Binder {
         })
     }
 
-    pub(crate) fn source<T: Element, S: Storage>(
+    pub(super) fn source<T: Element, S: Storage>(
         &mut self,
         array: &ArrayBase<T, S>,
     ) -> Result<Source<T>> {
         let operand = self.operand(array, Use::Read)?;
         self.inputs.push(Some(operand));
         Ok(Source { track: Track::default(), constant: T::zeroed() })
+    }
+
+    /// The operand is the array of each window's first element.
+    pub(super) fn windows<T: Element, const A: usize, const B: usize, const C: usize>(
+        &mut self,
+        array: &ArrayBase<T, impl Storage>,
+    ) -> Result<Windows<T, A, B, C>> {
+        let (size, shape) = (Windows::<T, A, B, C>::SIZE, array.shape());
+        let Some(rank) = shape.strip_suffix(size).map(<[_]>::len) else {
+            return Err(Error::Shape(format!(
+                "a `Window` of size {size:?} needs an array whose shape ends in that, not {shape:?}: \
+                 pass `array.windows({size:?})?`"
+            )));
+        };
+        let last = shape.len() - 1;
+        if array.strides()[last] != 1 && shape[last] > 1 && !array.is_empty() {
+            return Err(Error::Shape(format!(
+                "a `Window` needs a contiguous last axis, not one with stride {}: \
+                 copy the array with `to_array` first, or take a `Tensor`",
+                array.strides()[last]
+            )));
+        }
+        let mut strides = [0; 2];
+        for (to, stride) in strides.iter_mut().zip(&array.strides()[rank..last]) {
+            *to = stride * size_of::<T>() as isize;
+        }
+        let mut operand = self.operand(array, Use::Read)?;
+        operand.layout.shape.truncate(rank);
+        operand.layout.strides.truncate(rank);
+        self.inputs.push(Some(operand));
+        Ok(Windows { track: Track::default(), strides, element: PhantomData })
+    }
+
+    /// Makes each output also an input, ahead of the others.
+    pub(crate) fn read_outputs(&mut self) {
+        self.inputs.insert_many(0, self.outputs.iter().cloned().map(Some));
+        let overwritten = self.uses.iter_mut().filter(|(_, how)| *how == Use::Overwrite);
+        overwritten.for_each(|(_, how)| *how = Use::Modify);
     }
 
     pub(super) fn sink<T: Element, S: Writable>(
@@ -96,7 +139,7 @@ impl Binder {
     ) -> Result<Slice<X>> {
         if !array.is_contiguous() {
             return Err(Error::Shape(format!(
-                "a slice parameter needs a contiguous array, not shape {:?} with strides {:?}: \
+                "a slice or array parameter needs a contiguous array, not shape {:?} with strides {:?}: \
                  copy it with `to_array`",
                 array.shape(),
                 array.strides()
@@ -104,6 +147,52 @@ impl Binder {
         }
         self.add_use(array, how)?;
         Ok(Slice { address: array.address(), len: array.len(), item: PhantomData })
+    }
+
+    /// The array has the parameter's lengths, or one axis with as many elements.
+    pub(super) fn fixed<X, L: Lengths, T: Element>(
+        &mut self,
+        array: &ArrayBase<T, impl Storage>,
+        how: Use,
+    ) -> Result<Fixed<X, L>> {
+        let (mut lengths, shape) = (Shape::new(), array.shape());
+        L::visit(&mut |len| lengths.push(len));
+        if *shape != *lengths && *shape != [lengths.iter().product()] {
+            return Err(Error::Shape(format!(
+                "an array parameter of size {lengths:?} cannot take shape {shape:?}"
+            )));
+        }
+        let Slice::<X> { address, .. } = self.slice(array, how)?;
+        Ok(Fixed { address, item: PhantomData })
+    }
+
+    pub(super) fn tensor<X, const N: usize, T: Element>(
+        &mut self,
+        array: &ArrayBase<T, impl Storage>,
+        how: Use,
+    ) -> Result<Strided<X, N>> {
+        let Ok(shape) = array.shape().try_into() else {
+            let shape = array.shape();
+            return Err(Error::Shape(format!("a `Tensor` of rank {N} cannot take shape {shape:?}")));
+        };
+        self.add_use(array, how)?;
+        let strides = std::array::from_fn(|axis| array.strides()[axis] * size_of::<T>() as isize);
+        Ok(Strided { address: array.address(), shape, strides, item: PhantomData })
+    }
+
+    /// The blocks along each axis, for a kernel that takes a `ThreadPosition<N>`.
+    pub(super) fn blocks<const N: usize>(&self) -> Result<[Divisor; N]> {
+        match &self.tiles {
+            // The launch refuses a grid that is too large, and skips an empty one.
+            Some(tiles) if tiles.len() == N => Ok(std::array::from_fn(|axis| {
+                Divisor::new(tiles[axis].clamp(1, i32::MAX as usize) as u32)
+            })),
+            // The first axis needs no division.
+            None if N == 1 => Ok([Divisor::new(1); N]),
+            _ => Err(Error::Shape(format!(
+                "the kernel takes a `ThreadPosition<{N}>`, so it needs `Grid::tiles` of rank {N}"
+            ))),
+        }
     }
 
     /// Allocates `len` cells of shared memory.

@@ -1,7 +1,8 @@
 //! The size of a launch, as the caller gives it.
 
-use crate::Result;
 use crate::device::{Geometry, Queue};
+use crate::geometry::Shape;
+use crate::{Error, Result};
 
 /// How many threads a launch has.
 ///
@@ -35,6 +36,10 @@ enum Extent {
     Blocks(usize),
     Threads(usize),
     Resident,
+    /// The blocks along each of the first `rank` axes. The other counts are 1.
+    Tiles { counts: [usize; 3], rank: usize },
+    /// Tiles that cannot cover their shape, which has this rank.
+    BadTiles { tile: [usize; 3], rank: usize, shape_rank: usize },
 }
 
 impl Grid {
@@ -49,6 +54,23 @@ impl Grid {
         Self { extent: Extent::Threads(count), block_size: None }
     }
 
+    /// A block for each tile of `shape`, which has the tile's rank: 1, 2 or 3. The last tiles may
+    /// overhang the shape. The kernel's `threads` gives the size of a block, and its
+    /// [`ThreadPosition`](warpwise_gpu::ThreadPosition) says which tile it has.
+    ///
+    /// A tile may be larger than a block, if each thread handles several elements.
+    pub fn tiles<const N: usize>(shape: impl AsRef<[usize]>, tile: [usize; N]) -> Self {
+        const { assert!(matches!(N, 1..=3), "a grid has 1 to 3 axes") };
+        let shape = shape.as_ref();
+        let padded = |len: &dyn Fn(usize) -> usize| [0, 1, 2].map(|i| if i < N { len(i) } else { 1 });
+        let extent = if shape.len() == N && !tile.contains(&0) {
+            Extent::Tiles { counts: padded(&|axis| shape[axis].div_ceil(tile[axis])), rank: N }
+        } else {
+            Extent::BadTiles { tile: padded(&|axis| tile[axis]), rank: N, shape_rank: shape.len() }
+        };
+        Self { extent, block_size: None }
+    }
+
     /// As many threads as run at once: for loops over `Thread::share_of`, and cooperative kernels.
     pub fn resident() -> Self {
         Self { extent: Extent::Resident, block_size: None }
@@ -59,6 +81,18 @@ impl Grid {
         Self { block_size: Some(threads), ..self }
     }
 
+    /// The blocks along each axis, if the grid is made of tiles.
+    pub(super) fn tile_counts(self) -> Result<Option<Shape>> {
+        match self.extent {
+            Extent::Tiles { counts, rank } => Ok(Some(counts[..rank].into())),
+            Extent::BadTiles { tile, rank, shape_rank } => Err(Error::Shape(format!(
+                "tiles of {:?} cannot cover a shape of rank {shape_rank}",
+                &tile[..rank]
+            ))),
+            _ => Ok(None),
+        }
+    }
+
     /// The launch configuration for the queue's kernel, with `shared` bytes of shared memory.
     pub(crate) fn resolve(self, queue: &Queue, shared: usize) -> Result<Geometry> {
         let threads = self.block_size.map_or_else(|| queue.best_threads(shared), Ok)?;
@@ -66,6 +100,9 @@ impl Grid {
             Extent::Blocks(blocks) => blocks,
             Extent::Threads(count) => count.div_ceil(threads.max(1)),
             Extent::Resident => queue.resident_blocks(threads, shared)?,
+            Extent::Tiles { counts, .. } => counts.into_iter().fold(1, usize::saturating_mul),
+            // `tile_counts` has refused it.
+            Extent::BadTiles { .. } => 0,
         };
         Ok(Geometry { blocks, threads, shared })
     }

@@ -1,10 +1,12 @@
 //! Launching a `#[kernel]`.
 
+mod argument;
 mod arguments;
 mod binder;
 mod grid;
 
-pub use arguments::{Argument, Arguments};
+pub use argument::Argument;
+pub use arguments::Arguments;
 pub(crate) use binder::Binder;
 pub use grid::Grid;
 
@@ -117,6 +119,7 @@ unsafe fn launch<G, K: Entry<G>>(
     arguments: impl Arguments<K::Arguments>,
 ) -> Result<()> {
     let mut binder = Binder::new(device.cloned(), K::SHARED);
+    binder.tiles = grid.tile_counts()?;
     let arguments = arguments.bind(&mut binder)?;
     binder.device("launch_on")?.submit(&Code::of::<G, K>(), &binder.uses, &mut |queue| {
         // SAFETY: the binder made these arguments, and counted their buffers and shared memory.

@@ -18,6 +18,8 @@ pub struct Tuning {
     pub tile: [usize; 4],
     /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,
+    /// The most elements for each thread of a broadcast that gathers. It is at least 2.
+    pub gather_lanes: usize,
     /// The blocks that a reduction aims for on each multiprocessor: with vectors along lines,
     /// and across them.
     pub reduce_blocks: [usize; 2],
@@ -44,6 +46,7 @@ impl Tuning {
         tile: [8, 4, 2, 8],
         // 1% faster for `x*col+row` than groups half an array apart.
         group_gap: 256,
+        gather_lanes: 8,
         // Exactly what is resident: a part-filled second wave cost 16%.
         reduce_blocks: [4, 2],
         // 32 was up to 3% slower for columns of odd length, and 256 was 2% slower for even.

@@ -1,14 +1,14 @@
 //! `#[broadcast]`.
 
 use crate::handle::{Expansion, Handle, Marker};
-use crate::parameter::{Kind, Parameter, bare, described, list_type, nested};
+use crate::parameter::{Kind, Parameter, bare, described, is_named, list_type, nested};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Error, Result, ReturnType, Type};
 
 pub fn expand(handle: &Handle) -> Result<TokenStream> {
     let signature = &handle.function.sig;
-    if handle.options.max_threads.is_some() {
+    if !handle.options.threads.lengths().is_empty() {
         return Err(Error::new(signature.ident.span(), "a broadcast chooses its own block size"));
     }
     if let Some(unsafety) = signature.unsafety {
@@ -17,22 +17,27 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         return Err(Error::new_spanned(unsafety, why));
     }
     let private = quote!(::warpwise_gpu::__private);
-    let (mut sources, mut coordinates, mut names) = (vec![], vec![], vec![]);
-    let mut parameters = vec![];
+    let (mut sources, mut coordinates) = (vec![], vec![]);
+    let (mut descriptions, mut names, mut values) = (vec![], vec![], vec![]);
     for (i, Parameter { name, ty, kind }) in handle.parameters()?.into_iter().enumerate() {
-        let (list, argument) = match kind {
-            Kind::Value => (&mut sources, quote!(#private::Source<#ty>)),
-            Kind::Slice(item) => (&mut sources, quote!(#private::Slice<#item>)),
-            Kind::Position(rank) => (&mut coordinates, quote!(#private::Coordinates #rank)),
-            Kind::Thread | Kind::Cooperative | Kind::Shared(..) => {
-                let why = "a broadcast has no threads or blocks of its own: \
-                           take a `Position<N>`, or use `#[kernel]`";
-                return Err(Error::new_spanned(ty, why));
-            }
-        };
-        parameters.push(described(&name, &argument));
-        names.push(format_ident!("__input{i}"));
-        list.push((format_ident!("__input{i}"), argument));
+        if needs_threads(&kind) {
+            let why = "a broadcast has no threads or blocks of its own: \
+                       take a `Position<N>`, or use `#[kernel]`";
+            return Err(Error::new_spanned(ty, why));
+        }
+        let variable = format_ident!("__input{i}");
+        let borrow = matches!(kind, Kind::Borrowed(_)).then(|| quote!(&));
+        values.push(quote!(#borrow #variable));
+        if let Kind::Position(rank) = kind {
+            let argument = quote!(#private::Coordinates #rank);
+            descriptions.push(described(&name, &argument));
+            coordinates.push((variable, argument));
+        } else {
+            let argument = kind.argument().unwrap_or_else(|| quote!(#private::Source<#ty>));
+            descriptions.push(described(&name, &argument));
+            sources.push((variable, argument));
+            names.push(name);
+        }
     }
     let (passed_names, passed): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
     let (implied_names, implied): (Vec<_>, Vec<_>) = coordinates.into_iter().unzip();
@@ -47,32 +52,45 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         },
     };
     let sinks: Vec<_> = results.iter().map(|ty| quote!(#private::Sink<#ty>)).collect();
-    parameters.extend(sinks.iter().map(|sink| described("return", sink)));
+    descriptions.extend(sinks.iter().map(|sink| described("return", sink)));
     let outputs: Vec<_> = (0..results.len()).map(|i| format_ident!("__output{i}")).collect();
     let returned = if is_tuple { quote!((#(#outputs,)*)) } else { quote!(#(#outputs)*) };
     let (sinks, outputs, callee) = (list_type(&sinks), nested(&outputs), handle.callee());
 
-    let mut body = quote!(#callee(#(#names),*));
+    let mut body = quote!(#callee(#(#values),*));
     if !results.is_empty() {
         body = quote!({ let #returned = #body; #outputs });
     }
     let assert_safe_to_call = handle.assert_safe_to_call();
+    let sweep = quote!(#private::Sweep<#private::Pair<#passed, #implied>, #sinks>);
+    let may_gather = !handle.options.is_adjacent;
     let entry = quote! {
-        type Arguments = #private::Sweep<#private::Pair<#passed, #implied>, #sinks>;
+        type Arguments = #sweep;
 
         #[inline(always)]
         unsafe fn run(__arguments: &Self::Arguments) {
             #assert_safe_to_call
             unsafe {
-                __arguments.run(#[inline(always)] |(#passed_names, #implied_names)| #body)
+                __arguments.run::<#may_gather>(#[inline(always)] |(#passed_names, #implied_names)| #body)
             }
         }
     };
     let items = quote! {
-        type Passed = #passed;
+        type Sources = #passed;
+        type Passed = #private::Named<<Self as #private::HasNames>::Names, #passed>;
         type Implied = #implied;
         type Results = #sinks;
+        const GATHERS: bool = #may_gather && <#sweep>::GATHERS;
     };
     let marker = Marker { unsafety: quote!(), name: quote!(Function), items };
-    Ok(handle.expand(Expansion { entry, marker, parameters, directives: String::new() }))
+    Ok(handle.expand(Expansion { entry, marker, descriptions, names }))
+}
+
+/// Shared memory under an alias passes here. Then no argument fits it.
+fn needs_threads(kind: &Kind) -> bool {
+    match kind {
+        Kind::Thread | Kind::Cooperative => true,
+        Kind::Array(item, _) => is_named(item, "SharedCell") || is_named(item, "SharedAtomic"),
+        _ => false,
+    }
 }

@@ -1,17 +1,24 @@
 //! What both attributes make of a function: a handle type, a CPU entry, and a PTX entry for each
 //! instantiation.
+//!
+//! A function's const parameters become the handle's own, so that a caller writes `matmul::<32>`.
+//! Its type parameters stay with `call`, and are inferred from a launch's arguments.
 
+use crate::instances::{choices, representatives, symbols};
 use crate::options::{List, Member, Options};
-use crate::parameter::Parameter;
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use syn::{Error, GenericParam, Generics, ItemFn, Result, parse_quote};
+use crate::parameter::{Parameter, nested};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Error, GenericParam, Generics, Ident, ItemFn, Result, parse_quote};
 
 pub struct Handle {
     pub function: ItemFn,
-    /// The lists are in the order of the type parameters.
+    /// Its `lists` have moved to the next two fields.
     pub options: Options,
+    /// The list of each const parameter, in order.
+    constants: Vec<List>,
+    /// The list of each type parameter, in order.
+    types: Vec<List>,
 }
 
 /// What differs between the two attributes.
@@ -20,9 +27,9 @@ pub struct Expansion {
     pub entry: TokenStream,
     pub marker: Marker,
     /// A `Parameter` constant for each parameter and result that has a layout.
-    pub parameters: Vec<TokenStream>,
-    /// The PTX directives of each entry.
-    pub directives: String,
+    pub descriptions: Vec<TokenStream>,
+    /// The parameter of each node in the list of arguments.
+    pub names: Vec<String>,
 }
 
 /// The impl of the trait that gives the handle its methods on the host.
@@ -41,21 +48,27 @@ impl Handle {
             return Err(Error::new_spanned(signature, why));
         }
         let mut given = std::mem::take(&mut options.lists);
+        let (mut constants, mut types) = (vec![], vec![]);
         for parameter in &signature.generics.params {
-            let GenericParam::Type(syn::TypeParam { ident, .. }) = parameter else {
-                return Err(Error::new_spanned(parameter, "only type parameters are supported"));
+            let (ident, lists, what, example) = match parameter {
+                GenericParam::Type(it) => (&it.ident, &mut types, "types", "f32, f64"),
+                GenericParam::Const(it) => (&it.ident, &mut constants, "values", "16, 32"),
+                GenericParam::Lifetime(_) => {
+                    let why = "a parameter lives for one launch: remove the lifetime, or write `'_`";
+                    return Err(Error::new_spanned(parameter, why));
+                }
             };
             let Some(at) = given.iter().position(|list| list.parameter == *ident) else {
-                let why = format!("list the types for `{ident}`, as in `{ident} = [f32, f64]`");
+                let why = format!("list the {what} for `{ident}`, as in `{ident} = [{example}]`");
                 return Err(Error::new(ident.span(), why));
             };
-            options.lists.push(given.remove(at));
+            lists.push(given.remove(at));
         }
         match given.first() {
             Some(List { parameter, .. }) => {
-                Err(Error::new(parameter.span(), "the function has no such type parameter"))
+                Err(Error::new(parameter.span(), "the function has no such generic parameter"))
             }
-            None => Ok(Self { function, options }),
+            None => Ok(Self { function, options, constants, types }),
         }
     }
 
@@ -65,8 +78,8 @@ impl Handle {
 
     /// The path of the function, with its type arguments.
     pub fn callee(&self) -> TokenStream {
-        let (name, types) = (&self.function.sig.ident, self.type_parameters());
-        quote!(#name::call::<#types>)
+        let types = self.type_parameters();
+        quote!(Self::call::<#types>)
     }
 
     /// A statement that compiles only if a safe function needs no `unsafe` to be called, which one
@@ -81,120 +94,124 @@ impl Handle {
     }
 
     fn type_parameters(&self) -> TokenStream {
-        let names = self.options.lists.iter().map(|list| &list.parameter);
+        let names = self.types.iter().map(|list| &list.parameter);
         quote!(#(#names,)*)
     }
 
-    /// The function's generics, held to the listed types.
+    /// The handle's type, with its const parameters.
+    fn own_type(&self) -> TokenStream {
+        let (name, constants) = (&self.function.sig.ident, self.constants.iter());
+        let constants = constants.map(|list| &list.parameter);
+        quote!(#name<#(#constants),*>)
+    }
+
+    /// The handle's type, with these const arguments.
+    fn type_with(&self, constants: &[&Member]) -> TokenStream {
+        let (name, constants) = (&self.function.sig.ident, constants.iter().map(|it| &it.argument));
+        quote!(#name<#(#constants),*>)
+    }
+
+    /// The type that stands for the function in `Listed`, whatever its const arguments.
+    fn list_owner(&self) -> TokenStream {
+        self.type_with(&choices(&self.constants)[0])
+    }
+
+    /// The function's generics, held to the listed types and values.
     fn generics(&self) -> Generics {
-        let (name, mut generics) = (&self.function.sig.ident, self.function.sig.generics.clone());
-        for (n, List { parameter, group, .. }) in self.options.lists.iter().enumerate() {
-            generics.make_where_clause().predicates.push(match group {
+        let (private, owner) = (quote!(::warpwise_gpu::__private), self.list_owner());
+        let mut generics = self.function.sig.generics.clone();
+        let predicates = &mut generics.make_where_clause().predicates;
+        for (n, List { parameter, group, .. }) in self.types.iter().enumerate() {
+            predicates.push(match group {
                 Some(group) => parse_quote!(#parameter: ::warpwise_gpu::#group),
-                None => parse_quote!(#parameter: ::warpwise_gpu::__private::Listed<#name, #n>),
+                None => parse_quote!(#parameter: #private::Listed<#owner, #n>),
             });
+        }
+        if !self.constants.is_empty() {
+            predicates.push(parse_quote!(Self: #private::ListedConstants));
         }
         generics
     }
 
-    /// Every choice of one type from each list, the last list varying fastest.
-    fn instances(&self) -> Vec<Vec<&Member>> {
-        self.options.lists.iter().fold(vec![vec![]], |chosen, list| {
-            let extend = |chosen: &Vec<_>, member| [chosen.as_slice(), &[member]].concat();
-            chosen.iter().flat_map(|c| list.members.iter().map(move |m| extend(c, m))).collect()
-        })
-    }
-
-    /// Tells this function from others of its name, alike in the host's build and the device's.
-    fn fingerprint(&self) -> u64 {
-        let (span, mut hasher) = (self.function.sig.ident.span().unwrap(), DefaultHasher::new());
-        let file = span.file();
-        (file.rsplit(['/', '\\']).next(), span.line(), span.column()).hash(&mut hasher);
-        std::env::var("CARGO_PKG_VERSION").ok().hash(&mut hasher);
-        self.function.sig.to_token_stream().to_string().hash(&mut hasher);
-        self.function.block.to_token_stream().to_string().hash(&mut hasher);
-        (self.options.max_threads, self.options.exact_threads).hash(&mut hasher);
-        hasher.finish()
-    }
-
-    /// For each of `instances`, the index of the one whose PTX entry it uses.
-    fn representatives(&self, instances: &[Vec<&Member>]) -> Vec<usize> {
-        let names: Vec<Option<Vec<_>>> =
-            instances.iter().map(|types| types.iter().map(|it| it.name).collect()).collect();
-        let shared = |index: usize| {
-            let wanted = self.options.sharing?.representative(names[index].as_ref()?);
-            names.iter().position(|names| names.as_ref().is_some_and(|names| *names == wanted))
-        };
-        (0..instances.len()).map(|index| shared(index).unwrap_or(index)).collect()
-    }
-
-    /// The PTX names of `instances`: `crate_function_types_hash`.
-    fn symbols(&self, instances: &[Vec<&Member>]) -> Vec<String> {
-        let (fingerprint, name) = (self.fingerprint(), &self.function.sig.ident);
-        let owner = std::env::var("CARGO_CRATE_NAME").unwrap_or_default();
-        let symbol = |(index, instance): (usize, &Vec<&Member>)| {
-            let types = instance.iter().map(|member| member.ty.to_token_stream().to_string());
-            let types = types.collect::<Vec<_>>().join(" ").replace("warpwise_gpu", "");
-            let text = format!("{owner} {name} {types} {:08x}", fingerprint as u32 ^ index as u32);
-            let words = text.split(|c: char| !c.is_ascii_alphanumeric());
-            words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
-        };
-        instances.iter().enumerate().map(symbol).collect()
-    }
-
-    pub fn expand(&self, expansion: Expansion) -> TokenStream {
-        let Expansion { entry, marker, parameters, mut directives } = expansion;
-        let Marker { unsafety, name: marker, items: marker_items } = marker;
-        let is_routine = self.options.is_routine;
-        if self.options.precompile {
-            directives += " precompile";
+    /// The impls that number the members of the lists, and the statements that set `__index` to the
+    /// number of the instantiation.
+    fn numbering(&self) -> (TokenStream, TokenStream) {
+        let (private, owner) = (quote!(::warpwise_gpu::__private), self.list_owner());
+        let (mut impls, mut statements) = (TokenStream::new(), quote!(let __index = 0;));
+        if !self.constants.is_empty() {
+            for (index, constants) in choices(&self.constants).iter().enumerate() {
+                let handle = self.type_with(constants);
+                impls.extend(quote! {
+                    impl #private::ListedConstants for #handle { const INDEX: usize = #index; }
+                });
+            }
+            statements = quote!(let __index = <Self as #private::ListedConstants>::INDEX;);
         }
-        if is_routine {
-            directives += " routine";
-        }
-        let (private, types) = (quote!(::warpwise_gpu::__private), self.type_parameters());
-        let ItemFn { attrs, vis, sig, block } = &self.function;
-        let (name, label) = (&sig.ident, sig.ident.to_string());
-        let (docs, attrs): (Vec<_>, Vec<_>) = attrs.iter().partition(|a| a.path().is_ident("doc"));
-        let inline = attrs.iter().all(|a| !a.path().is_ident("inline")).then(|| quote!(#[inline]));
-        let call = syn::Signature { ident: syn::Ident::new("call", name.span()), ..sig.clone() };
-        // The function's `# Safety` section is on the handle, with the rest of its documentation.
-        let safety = sig.unsafety.map(|_| quote!(#[allow(clippy::missing_safety_doc)]));
-        let generics = self.generics();
-        let (declared, _, bounds) = generics.split_for_impl();
-
-        let (mut listed, mut choose) = (TokenStream::new(), TokenStream::new());
-        for (n, List { parameter, group, members }) in self.options.lists.iter().enumerate() {
-            let (count, each) = (members.len(), members.iter().map(|member| &member.ty));
+        for (n, List { parameter, group, members }) in self.types.iter().enumerate() {
+            let (count, each) = (members.len(), members.iter().map(|member| &member.argument));
             let position = if group.is_some() {
                 quote!(#private::index_of::<#parameter>(&[#(#private::scalar_id::<#each>()),*]))
             } else {
                 let positions = 0..count;
-                listed.extend(quote! {
-                    #(impl #private::Listed<#name, #n> for #each { const INDEX: usize = #positions; })*
+                impls.extend(quote! {
+                    #(impl #private::Listed<#owner, #n> for #each { const INDEX: usize = #positions; })*
                 });
-                quote!(<#parameter as #private::Listed<#name, #n>>::INDEX)
+                quote!(<#parameter as #private::Listed<#owner, #n>>::INDEX)
             };
-            choose.extend(quote!(let __index = __index * #count + #position;));
+            statements.extend(quote!(let __index = __index * #count + #position;));
         }
-        let instances = self.instances();
-        let (symbols, representatives) =
-            (self.symbols(&instances), self.representatives(&instances));
+        (impls, statements)
+    }
+
+    /// The PTX entries, and the name of the one that each instantiation uses.
+    fn entries(&self) -> (Vec<TokenStream>, Vec<String>) {
+        let instances = choices(self.constants.iter().chain(&self.types));
+        let symbols = symbols(&self.function, &self.options, &instances);
+        let representatives = representatives(&self.options, &instances);
         let with_entries = (0..instances.len()).filter(|&index| representatives[index] == index);
         let entries = with_entries.map(|index| {
-            let (symbol, types) = (&symbols[index], instances[index].iter().map(|it| &it.ty));
-            quote!(::warpwise_gpu::__entry!(#symbol, #name, (#(#types,)*));)
+            let (constants, types) = instances[index].split_at(self.constants.len());
+            let (symbol, handle) = (&symbols[index], self.type_with(constants));
+            let types = types.iter().map(|it| &it.argument);
+            quote!(::warpwise_gpu::__entry!(#symbol, #handle, (#(#types,)*));)
         });
-        let symbols = representatives.iter().map(|&index| &symbols[index]);
-        let indices = (0..parameters.len()).map(syn::Index::from);
+        (entries.collect(), representatives.iter().map(|&index| symbols[index].clone()).collect())
+    }
 
+    /// `Entry::annotate`, which tells the builder the options, and the layouts of `count` parameters.
+    fn annotation(&self, count: usize) -> TokenStream {
+        let Options { threads, min_blocks, precompile, fma, is_routine, .. } = &self.options;
+        let (mut words, mut size) = (String::new(), TokenStream::new());
+        if !threads.lengths().is_empty() {
+            let most = threads.most();
+            words += " .maxntid {threads}";
+            size = quote!(, #most);
+        }
+        words.extend(min_blocks.map(|blocks| format!(" .minnctapersm {blocks}")));
+        let flags = [(precompile, " precompile"), (fma, " fma"), (is_routine, " routine")];
+        words.extend(flags.iter().filter(|(is_set, _)| **is_set).map(|(_, word)| *word));
+        let (types, indices) = (self.type_parameters(), (0..count).map(syn::Index::from));
+        quote!(::warpwise_gpu::__annotate!(#words, (#types), [#(#indices)*] #size);)
+    }
+
+    /// The handle, and the function as its method `call`.
+    fn definition(&self) -> TokenStream {
+        let ItemFn { attrs, vis, sig, block } = &self.function;
+        let (name, own_type) = (&sig.ident, self.own_type());
+        let (docs, attrs): (Vec<_>, Vec<_>) = attrs.iter().partition(|a| a.path().is_ident("doc"));
+        let inline = attrs.iter().all(|a| !a.path().is_ident("inline")).then(|| quote!(#[inline]));
+        let mut call = syn::Signature { ident: Ident::new("call", name.span()), ..sig.clone() };
+        call.generics.params = sig.generics.type_params().cloned().map(GenericParam::Type).collect();
+        let constants: Vec<_> = sig.generics.const_params().collect();
+        // The function's `# Safety` section is on the handle, with the rest of its documentation.
+        let safety = sig.unsafety.map(|_| quote!(#[allow(clippy::missing_safety_doc)]));
         quote! {
             #(#docs)*
             #[allow(non_camel_case_types)]
             #[derive(Clone, Copy, Debug)]
-            #vis struct #name;
+            #vis struct #name<#(#constants),*>;
 
-            impl #name {
+            impl<#(#constants),*> #own_type {
                 /// The function itself, to call from other code.
                 #safety
                 #(#attrs)*
@@ -202,27 +219,68 @@ impl Handle {
                 #[allow(clippy::too_many_arguments)]
                 #vis #call #block
             }
+        }
+    }
 
+    /// The impl of `HasNames`, with an empty type for each of `names`.
+    fn name_types(&self, names: &[String]) -> TokenStream {
+        let names = if self.options.is_unnamed { &[] } else { names };
+        let mut types: Vec<Ident> = vec![];
+        for (name, number) in names.iter().zip(1_usize..) {
+            // A pattern is no name, and hygiene lets a macro give two parameters the same one.
+            let ident = syn::parse_str(name).ok().filter(|ident| !types.contains(ident));
+            types.push(ident.unwrap_or_else(|| format_ident!("__number_{number}")));
+        }
+        let module = if self.function.sig.ident == "parameter" { "argument" } else { "parameter" };
+        let module = Ident::new(module, Span::call_site());
+        let list = nested(&types.iter().map(|it| quote!(#module::#it)).collect::<Vec<_>>());
+        let (constants, own_type) = (self.function.sig.generics.const_params(), self.own_type());
+        quote! {
+            const _: () = {
+                #[doc(hidden)]
+                #[allow(non_camel_case_types)]
+                pub mod #module { #(pub enum #types {})* }
+
+                impl<#(#constants),*> ::warpwise_gpu::__private::HasNames for #own_type {
+                    type Names = #list;
+                }
+            };
+        }
+    }
+
+    pub fn expand(&self, expansion: Expansion) -> TokenStream {
+        let Expansion { entry, marker, descriptions, names } = expansion;
+        let Marker { unsafety, name: marker, items: marker_items } = marker;
+        let (private, types) = (quote!(::warpwise_gpu::__private), self.type_parameters());
+        let (label, is_routine) = (self.function.sig.ident.to_string(), self.options.is_routine);
+        let (generics, own_type) = (self.generics(), self.own_type());
+        let (declared, _, bounds) = generics.split_for_impl();
+        let (definition, name_types) = (self.definition(), self.name_types(&names));
+        let (listed, choose) = self.numbering();
+        let (entries, symbols) = self.entries();
+        let annotation = self.annotation(descriptions.len());
+
+        quote! {
+            #definition
+            #name_types
             #listed
 
-            unsafe impl #declared #private::Entry<(#types)> for #name #bounds {
+            unsafe impl #declared #private::Entry<(#types)> for #own_type #bounds {
                 const NAME: &'static str = #label;
                 const DEFINITION: (&'static str, u32, u32) =
                     (::core::file!(), ::core::line!(), ::core::column!());
-                const PARAMETERS: &'static [#private::Parameter] = &[#(#parameters),*];
+                const PARAMETERS: &'static [#private::Parameter] = &[#(#descriptions),*];
                 const IS_ROUTINE: bool = #is_routine;
                 const SYMBOL: &'static str = {
-                    let __index = 0;
                     #choose
                     [#(#symbols),*][__index]
                 };
 
-                ::warpwise_gpu::__annotate!(#directives, (#types), [#(#indices)*]);
-
+                #annotation
                 #entry
             }
 
-            #unsafety impl #declared #private::#marker<(#types)> for #name #bounds { #marker_items }
+            #unsafety impl #declared #private::#marker<(#types)> for #own_type #bounds { #marker_items }
 
             #(#entries)*
         }

@@ -1,59 +1,127 @@
 //! `#[kernel]`.
 
 use crate::handle::{Expansion, Handle, Marker};
-use crate::parameter::{Kind, Parameter, described, list_type};
+use crate::options::Threads;
+use crate::parameter::{Kind, Parameter, described, is_named};
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Result, ReturnType};
+use syn::{Error, Result, ReturnType, Type};
+
+/// A kernel's parameters, as its entry obtains them.
+#[derive(Default)]
+struct Inputs {
+    /// The type of each node of the list of arguments, given the type of the rest.
+    nodes: Vec<Box<dyn Fn(TokenStream) -> TokenStream>>,
+    /// The parameter of each node.
+    names: Vec<String>,
+    descriptions: Vec<TokenStream>,
+    /// The statements that take the nodes from `__rest`, in order.
+    statements: Vec<TokenStream>,
+    /// The expression for each parameter.
+    values: Vec<TokenStream>,
+    /// The bytes of shared memory that each array takes.
+    shared: Vec<TokenStream>,
+    is_cooperative: bool,
+    has_position: bool,
+}
+
+impl Inputs {
+    fn add(&mut self, parameter: Parameter, threads: &Threads) -> Result<()> {
+        let private = quote!(::warpwise_gpu::__private);
+        let Parameter { name, ty, kind } = parameter;
+        let variable = format_ident!("__input{}", self.values.len());
+        let argument = kind.argument().unwrap_or_else(|| quote!(#private::Value<#ty>));
+        let value = match (&kind, threads) {
+            (Kind::Thread, Threads::Exactly(_) | Threads::Shape(_)) => {
+                let size = threads.most();
+                quote!(__provider.thread(Some(const { #size } as u32)))
+            }
+            (Kind::Thread, _) => quote!(__provider.thread(None)),
+            (Kind::Cooperative, _) => {
+                self.is_cooperative = true;
+                quote!(__provider.cooperative())
+            }
+            // Without a block's shape, a type of this name is the user's own.
+            (Kind::Value, Threads::Shape(shape)) if is_named(ty, "ThreadPosition") => {
+                self.has_position = true;
+                quote!(__arguments.0.position([#(#shape),*]))
+            }
+            (Kind::Position(_), _) => return Err(has_no_shape(ty)),
+            (Kind::Borrowed(borrowed), _) if is_named(borrowed, "Window") => {
+                return Err(has_no_shape(ty));
+            }
+            (Kind::Array(item, lengths), _) => {
+                let item_trait = quote_spanned!(item.span()=> <#item as #private::ArrayItem>);
+                self.shared.push(quote!(#private::shared_bytes::<#item, #lengths>()));
+                self.statements.push(quote! {
+                    let (#variable, __rest) = #item_trait::take::<#lengths, _>(__rest, &__provider);
+                });
+                let lengths = lengths.clone();
+                self.push(name, &argument, move |rest| quote!(#item_trait::Then<#lengths, #rest>));
+                quote!(#variable)
+            }
+            _ => {
+                self.statements.push(quote!(let (#variable, __rest) = (__rest.0.get(), &__rest.1);));
+                let head = argument.clone();
+                self.push(name, &argument, move |rest| quote!(#private::Pair<#head, #rest>));
+                if matches!(kind, Kind::Borrowed(_)) { quote!(&#variable) } else { quote!(#variable) }
+            }
+        };
+        self.values.push(value);
+        Ok(())
+    }
+
+    fn push(
+        &mut self,
+        name: String,
+        argument: &TokenStream,
+        node: impl Fn(TokenStream) -> TokenStream + 'static,
+    ) {
+        self.descriptions.push(described(&name, argument));
+        self.names.push(name);
+        self.nodes.push(Box::new(node));
+    }
+}
+
+fn has_no_shape(ty: &Type) -> Error {
+    Error::new_spanned(ty, "a kernel has no shape: take a `Thread`, or use `#[broadcast]`")
+}
 
 pub fn expand(handle: &Handle) -> Result<TokenStream> {
-    if let ReturnType::Type(_, ty) = &handle.function.sig.output {
+    let (signature, options) = (&handle.function.sig, &handle.options);
+    if let ReturnType::Type(_, ty) = &signature.output {
         let why = "a kernel returns nothing: write to a `&[Cell<T>]`, or use `#[broadcast]`";
         return Err(Error::new_spanned(ty, why));
     }
+    if options.is_adjacent {
+        return Err(Error::new(signature.ident.span(), "`adjacent` is for `#[broadcast]`"));
+    }
     let private = quote!(::warpwise_gpu::__private);
-    let (mut passed, mut values, mut shared, mut cooperative) = (vec![], vec![], vec![], false);
-    let options = &handle.options;
-    let most = options.max_threads.unwrap_or(1024);
-    let exact = if options.exact_threads { quote!(Some(#most as u32)) } else { quote!(None) };
-    let mut parameters = vec![];
-    for Parameter { name, ty, kind } in handle.parameters()? {
-        let mut pass = |argument| {
-            parameters.push(described(&name, &argument));
-            let tails = passed.iter().map(|_| syn::Index::from(1));
-            let value = quote!(__arguments #(.#tails)* .0.get());
-            passed.push(argument);
-            value
-        };
-        values.push(match kind {
-            Kind::Thread => quote!(__provider.thread(#exact)),
-            Kind::Cooperative => {
-                cooperative = true;
-                quote!(__provider.cooperative())
-            }
-            Kind::Shared(item, len) => {
-                shared.push(quote_spanned!(item.span()=> #private::shared_bytes::<#item>(#len)));
-                parameters.push(quote! {
-                    #private::Parameter::of::<[#item; #len]>(#name, #private::Role::SharedCells)
-                });
-                quote!(__provider.shared::<#item, { #len }>())
-            }
-            Kind::Slice(item) => pass(quote!(#private::Slice<#item>)),
-            Kind::Value => pass(quote!(#private::Value<#ty>)),
-            Kind::Position(_) => {
-                return Err(Error::new_spanned(ty, "a kernel has no shape: take a `Thread`"));
-            }
-        });
+    let mut inputs = Inputs::default();
+    for parameter in handle.parameters()? {
+        inputs.add(parameter, &options.threads)?;
+    }
+    let Inputs { nodes, names, mut descriptions, statements, values, shared, .. } = inputs;
+    let mut list = nodes.iter().rfold(quote!(()), |rest, node| node(rest));
+    let mut start = quote!(&__arguments.0);
+    if inputs.has_position {
+        let rank = options.threads.lengths().len();
+        list = quote!(#private::Gridded<#rank, #list>);
+        start = quote!(&__arguments.0.tail);
+    }
+    if !options.threads.is_literal() {
+        let lengths = options.threads.lengths();
+        descriptions.push(quote!(#private::Parameter::of_block(&[#(#lengths),*])));
     }
 
-    let (arguments, callee) = (list_type(&passed), handle.callee());
-    let assert_safe_to_call = handle.assert_safe_to_call();
-    let least = if options.exact_threads { most } else { 1 };
+    let (callee, assert_safe_to_call) = (handle.callee(), handle.assert_safe_to_call());
+    let (least, most) = (options.threads.least(), options.threads.most());
+    let is_cooperative = inputs.is_cooperative;
     let entry = quote! {
-        type Arguments = #arguments;
+        type Arguments = #private::Named<<Self as #private::HasNames>::Names, #list>;
         const SHARED: usize = 0 #(+ #shared)*;
-        const COOPERATIVE: bool = #cooperative;
+        const COOPERATIVE: bool = #is_cooperative;
         const THREADS: (usize, usize) = (#least, #most);
 
         #[inline(always)]
@@ -61,16 +129,16 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         unsafe fn run(__arguments: &Self::Arguments) {
             #assert_safe_to_call
             let __provider = #private::Provider::default();
-            unsafe { #callee(#(#values),*) }
+            let __rest = #start;
+            unsafe {
+                #(#statements)*
+                #callee(#(#values),*)
+            }
         }
     };
-    let directives = [(".maxntid", options.max_threads), (".minnctapersm", options.min_blocks)]
-        .iter()
-        .filter_map(|(name, value)| Some(format!(" {name} {}", (*value)?)))
-        .collect();
-    let marker = match handle.function.sig.unsafety {
+    let marker = match signature.unsafety {
         None => Marker { unsafety: quote!(unsafe), name: quote!(Kernel), items: quote!() },
         Some(_) => Marker { unsafety: quote!(), name: quote!(UnsafeKernel), items: quote!() },
     };
-    Ok(handle.expand(Expansion { entry, marker, parameters, directives }))
+    Ok(handle.expand(Expansion { entry, marker, descriptions, names }))
 }

@@ -2,7 +2,9 @@
 
 mod atomic;
 mod broadcast;
+mod fields;
 mod handle;
+mod instances;
 mod kernel;
 mod options;
 mod parameter;
@@ -20,16 +22,23 @@ use proc_macro::TokenStream;
 /// | `T` | a value |
 /// | `&[T]` | `&array` |
 /// | `&[Atomic<T>]`, `&[Cell<T>]` | `&mut array` |
+/// | `&Tensor<X, N>` | The same as for `&[X]`, of rank `N` and with any strides |
+/// | `&[X; N]`, `&[[X; M]; N]` | The same as for `&[X]`, of that size |
+/// | `&S<'_>`, where `S` derives [`Fields`] | a tuple with an argument for each field |
 /// | `&[SharedAtomic<T>]`, `&[SharedCell<T>]` | the length |
-/// | `&[SharedAtomic<T>; N]`, `&[SharedCell<T>; N]`, `Thread`, `Cooperative` | nothing |
+/// | `&[SharedAtomic<T>; N]`, `&[SharedCell<T>; N]`, which may be nested | nothing |
+/// | `Thread`, `ThreadPosition<N>`, `Cooperative` | nothing |
 ///
 /// | Option | Meaning |
 /// |---|---|
 /// | `T = [f32, u8]` | Instantiates type parameter `T` for these types |
 /// | `T = Float` | The same for every `Float`, `Integer`, `Number` or `Scalar` |
+/// | `N = [16, 32]` | Instantiates const parameter `N` for these values. The handle is `name::<16>` |
 /// | `max_threads = 512` | The largest block. The compiler keeps registers few enough for it |
 /// | `threads = 256` | The only block size. Collectives are faster when they know it |
-/// | `min_blocks = 2` | With either: that many such blocks must fit a multiprocessor |
+/// | `threads = [8, 32]` | The same, as a shape for `ThreadPosition`. Any constants may give a size |
+/// | `min_blocks = 2` | With one of those: that many such blocks must fit a multiprocessor |
+/// | `fma` | Lets a GPU fuse each multiplication with an addition, and round once |
 /// | `precompile` | Also ships machine code for sm_90, so the first launch compiles nothing |
 ///
 /// An `unsafe fn` gets the same two methods from `warpwise::UnsafeLaunch`, where they are unsafe.
@@ -66,11 +75,16 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 /// | Parameter | The host passes |
 /// |---|---|
 /// | `T` | `&array` or a view, for one element at a time; or a plain value |
-/// | `&[T]` | `&array`, whole |
-/// | `&[Atomic<T>]`, `&[Cell<T>]` | `&mut array`, whole |
+/// | `&Window<T, 5, 5>` | `array.windows([5, 5])?`, for one window at a time |
+/// | `&[X]`, `&Tensor<X, N>`, `&[X; N]`, `&S<'_>` | whole arrays, as for a [`macro@kernel`] |
 /// | `Position<N>` | nothing |
 ///
-/// Type parameters and `precompile` are as for [`macro@kernel`].
+/// Generic parameters, `fma` and `precompile` are as for [`macro@kernel`].
+///
+/// A function with a `Window`, or with a `Position` and an array to index, is taken to read near its
+/// own element, so neighbouring threads get neighbouring elements. With the option `adjacent`, each
+/// thread gets a run of adjacent elements instead, as in any other broadcast. That is faster if the
+/// element arguments and results are most of the traffic.
 ///
 /// ```
 /// use warpwise::prelude::*;
@@ -91,6 +105,38 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn broadcast(options: TokenStream, function: TokenStream) -> TokenStream {
     finish(handle::Handle::parse(options, function).and_then(|handle| broadcast::expand(&handle)))
+}
+
+/// Lets a function take a struct of slices, arrays, tensors and values as one parameter, `&S<'_>`.
+///
+/// The host passes a tuple with an argument for each field, in order.
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[derive(Fields)]
+/// pub struct Csr<'a> {
+///     starts: &'a [usize],
+///     columns: &'a [usize],
+///     values: &'a [f32],
+/// }
+///
+/// #[broadcast]
+/// pub fn times(Position([row]): Position<1>, matrix: &Csr<'_>, x: &[f32]) -> f32 {
+///     let entries = matrix.starts[row]..matrix.starts[row + 1];
+///     entries.map(|k| matrix.values[k] * x[matrix.columns[k]]).sum()
+/// }
+///
+/// let device = Device::cpu();
+/// let (starts, columns) = (device.array(&[0, 2, 3], [3])?, device.array(&[0, 1, 1], [3])?);
+/// let (values, x) = (device.array(&[1.0, 2.0, 3.0], [3])?, device.array(&[10.0, 1.0], [2])?);
+/// assert_eq!(times.map_in([2], ((&starts, &columns, &values), &x))?.to_vec()?, [12.0, 3.0]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+#[proc_macro_derive(Fields)]
+pub fn fields(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(|input| fields::expand(&input)))
 }
 
 /// Makes an assignment to an `Atomic` one atomic operation.

@@ -1,24 +1,67 @@
 //! The arguments of `#[kernel(..)]` and `#[broadcast(..)]`.
 
 use crate::sharing::Sharing;
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Ident, LitInt, Result, Token, Type, parse_quote};
+use syn::{Error, Expr, GenericArgument, Ident, LitInt, Result, Token, parse_quote};
 
 #[derive(Default)]
 pub struct Options {
     pub lists: Vec<List>,
-    pub max_threads: Option<usize>,
-    /// Whether that is the only size.
-    pub exact_threads: bool,
+    pub threads: Threads,
     pub min_blocks: Option<usize>,
     pub precompile: bool,
+    pub fma: bool,
+    pub is_adjacent: bool,
     /// For the operations of formulas, whose PTX the host pastes into its own kernels.
     pub is_routine: bool,
+    /// For our own kernels that must have the same type of arguments, and so no names in it.
+    pub is_unnamed: bool,
     /// For our own functions whose type parameters are given by group.
     pub sharing: Option<Sharing>,
 }
 
-/// The types that one type parameter takes.
+/// The blocks that a kernel may be launched with. Each length is a constant expression.
+#[derive(Default)]
+pub enum Threads {
+    #[default]
+    Any,
+    AtMost(Expr),
+    Exactly(Expr),
+    Shape(Vec<Expr>),
+}
+
+impl Threads {
+    /// The length of each axis of the largest block, if one is given.
+    pub fn lengths(&self) -> &[Expr] {
+        match self {
+            Self::Any => &[],
+            Self::AtMost(size) | Self::Exactly(size) => std::slice::from_ref(size),
+            Self::Shape(shape) => shape,
+        }
+    }
+
+    /// Whether no `cfg` can change the lengths.
+    pub fn is_literal(&self) -> bool {
+        self.lengths().iter().all(|length| matches!(length, Expr::Lit(_)))
+    }
+
+    /// An expression for the size of the smallest block.
+    pub fn least(&self) -> TokenStream {
+        if matches!(self, Self::Any | Self::AtMost(_)) { quote!(1) } else { self.most() }
+    }
+
+    /// An expression for the size of the largest block.
+    pub fn most(&self) -> TokenStream {
+        match self.lengths() {
+            [] => quote!(1024),
+            lengths => quote!(::warpwise_gpu::__private::block_size(&[#(#lengths),*])),
+        }
+    }
+}
+
+/// The types or values that one generic parameter takes.
 pub struct List {
     pub parameter: Ident,
     /// The sealed trait whose implementors these are, if the list was given by that name.
@@ -26,9 +69,9 @@ pub struct List {
     pub members: Vec<Member>,
 }
 
-/// One type of a list.
+/// One type or value of a list.
 pub struct Member {
-    pub ty: Type,
+    pub argument: GenericArgument,
     /// Its name, such as `f32`, if the list is a group.
     pub name: Option<&'static str>,
 }
@@ -41,11 +84,12 @@ impl Parse for Options {
             match key.to_string().as_str() {
                 "precompile" => options.precompile = true,
                 "__routine" => options.is_routine = true,
-                name @ ("threads" | "max_threads") => {
-                    options.max_threads = Some(number(input, 1024)?);
-                    options.exact_threads = name == "threads";
-                }
-                "min_blocks" => options.min_blocks = Some(number(input, 32)?),
+                "__unnamed" => options.is_unnamed = true,
+                "fma" => options.fma = true,
+                "adjacent" => options.is_adjacent = true,
+                "threads" => options.threads = threads(input)?,
+                "max_threads" => options.threads = Threads::AtMost(length(value(input)?)?),
+                "min_blocks" => options.min_blocks = Some(number(&value(input)?, 32)?),
                 name if Sharing::named(name).is_some() => options.sharing = Sharing::named(name),
                 _ => options.lists.push(list(key, input)?),
             }
@@ -53,16 +97,38 @@ impl Parse for Options {
                 input.parse::<Token![,]>()?;
             }
         }
-        if options.min_blocks.is_some() && options.max_threads.is_none() {
+        if options.min_blocks.is_some() && options.threads.lengths().is_empty() {
             return Err(input.error("`min_blocks` needs `threads` or `max_threads`"));
         }
         Ok(options)
     }
 }
 
-fn number(input: ParseStream, most: usize) -> Result<usize> {
+/// What follows an option's `=`.
+fn value<T: Parse>(input: ParseStream) -> Result<T> {
     input.parse::<Token![=]>()?;
-    let literal: LitInt = input.parse()?;
+    input.parse()
+}
+
+fn threads(input: ParseStream) -> Result<Threads> {
+    match value(input)? {
+        Expr::Array(shape) if (1..=3).contains(&shape.elems.len()) => {
+            shape.elems.into_iter().map(length).collect::<Result<_>>().map(Threads::Shape)
+        }
+        Expr::Array(shape) => Err(Error::new_spanned(shape, "a block has 1 to 3 axes")),
+        size => length(size).map(Threads::Exactly),
+    }
+}
+
+/// A number of threads. A literal is checked here, and any other constant by the compiler.
+fn length(length: Expr) -> Result<Expr> {
+    let Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) = &length else {
+        return Ok(length);
+    };
+    number(literal, 1024).map(|value| parse_quote!(#value))
+}
+
+fn number(literal: &LitInt, most: usize) -> Result<usize> {
     match literal.base10_parse()? {
         value if (1..=most).contains(&value) => Ok(value),
         _ => Err(Error::new(literal.span(), format!("this must be 1 to {most}"))),
@@ -71,16 +137,17 @@ fn number(input: ParseStream, most: usize) -> Result<usize> {
 
 fn list(parameter: Ident, input: ParseStream) -> Result<List> {
     const HELP: &str = "the options are `T = [types]`, `T = Float`, `Integer`, `Number` or \
-                        `Scalar`, `threads = N`, `max_threads = N`, `min_blocks = N` and `precompile`";
+                        `Scalar`, `N = [values]`, `threads = N` or `[Y, X]`, `max_threads = N`, \
+                        `min_blocks = N`, `fma`, `adjacent` and `precompile`";
     input.parse::<Token![=]>().map_err(|_| Error::new(parameter.span(), HELP))?;
     if input.peek(syn::token::Bracket) {
         let types;
         syn::bracketed!(types in input);
-        let types = types.parse_terminated(Type::parse, Token![,])?;
+        let types = types.parse_terminated(GenericArgument::parse, Token![,])?;
         if types.is_empty() {
-            return Err(Error::new(parameter.span(), "list at least one type"));
+            return Err(Error::new(parameter.span(), "list at least one type or value"));
         }
-        let members = types.into_iter().map(|ty| Member { ty, name: None }).collect();
+        let members = types.into_iter().map(|argument| Member { argument, name: None }).collect();
         return Ok(List { parameter, group: None, members });
     }
     let group: Ident = input.parse().map_err(|error| Error::new(error.span(), HELP))?;
@@ -93,11 +160,11 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
     };
     let member = |name: &'static str| {
         let ident = Ident::new(name, group.span());
-        let ty = match name {
+        let argument = match name {
             "f16" | "bf16" => parse_quote!(::warpwise_gpu::#ident),
             _ => parse_quote!(#ident),
         };
-        Member { ty, name: Some(name) }
+        Member { argument, name: Some(name) }
     };
     let members = names.split(' ').map(member).collect();
     Ok(List { parameter, group: Some(group), members })

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, Expr, FnArg, PathArguments, Result, Type};
+use syn::{Error, FnArg, GenericArgument, PathArguments, PathSegment, Result, Type, parse_quote};
 
 pub enum Kind<'a> {
     Thread,
@@ -11,9 +11,77 @@ pub enum Kind<'a> {
     Position(&'a PathArguments),
     /// `&[X]`, with its `X`.
     Slice(&'a Type),
-    /// `&[X; N]`.
-    Shared(&'a Type, &'a Expr),
+    /// `&[[X; M]; N]`, to any depth: its `X`, and the type `[[(); M]; N]`.
+    Array(&'a Type, TokenStream),
+    /// `&X` for any other `X`, with its `X`.
+    Borrowed(&'a Type),
     Value,
+}
+
+impl<'a> Kind<'a> {
+    pub fn of(ty: &'a Type) -> Result<Self> {
+        let refuse = |why| Err(Error::new_spanned(ty, why));
+        Ok(match bare(ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                return refuse(
+                    "many threads run this at once, so it cannot take `&mut`: \
+                     take `&[Cell<T>]` or `&[Atomic<T>]`",
+                );
+            }
+            Type::Reference(reference) => match bare(&reference.elem) {
+                Type::Slice(slice) => Self::Slice(&slice.elem),
+                array @ Type::Array(_) => {
+                    let (item, lengths) = innermost(array);
+                    Self::Array(item, lengths)
+                }
+                path @ Type::Path(_) => Self::Borrowed(path),
+                _ => return refuse("take this by value, or take a slice"),
+            },
+            ty => match last_segment(ty) {
+                Some(last) if last.ident == "Thread" => Self::Thread,
+                Some(last) if last.ident == "Cooperative" => Self::Cooperative,
+                Some(last) if last.ident == "Position" && !last.arguments.is_none() => {
+                    Self::Position(&last.arguments)
+                }
+                _ => Self::Value,
+            },
+        })
+    }
+
+    /// The type of what the host sends for a reference, which is the same for every element of a
+    /// broadcast unless it is a window.
+    pub fn argument(&self) -> Option<TokenStream> {
+        let private = quote!(::warpwise_gpu::__private);
+        match self {
+            Self::Slice(item) => Some(quote!(#private::Slice<#item>)),
+            Self::Array(item, lengths) => Some(quote!(#private::Fixed<#item, #lengths>)),
+            Self::Borrowed(ty) => {
+                let ty = with_lifetime(ty, parse_quote!('static));
+                Some(quote!(<#ty as #private::Borrowed>::Argument))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The item of a nested array, and the type of the same nest of `()`.
+fn innermost(ty: &Type) -> (&Type, TokenStream) {
+    let Type::Array(array) = bare(ty) else { return (ty, quote!(())) };
+    let ((item, inner), len) = (innermost(&array.elem), &array.len);
+    (item, quote!([#inner; #len]))
+}
+
+/// A type such as `Csr<'_, T>`, with another lifetime.
+pub fn with_lifetime(ty: &Type, other: syn::Lifetime) -> Type {
+    let mut ty = ty.clone();
+    if let Type::Path(path) = &mut ty
+        && let Some(PathSegment { arguments: PathArguments::AngleBracketed(list), .. }) =
+            path.path.segments.last_mut()
+        && let Some(GenericArgument::Lifetime(lifetime)) = list.args.first_mut()
+    {
+        *lifetime = other;
+    }
+    ty
 }
 
 pub struct Parameter<'a> {
@@ -29,32 +97,11 @@ impl<'a> Parameter<'a> {
             return Err(Error::new_spanned(argument, "a kernel is a free function"));
         };
         let ty = bare(&argument.ty);
-        let refuse = |why| Err(Error::new_spanned(ty, why));
-        let kind = match ty {
-            Type::Reference(reference) if reference.mutability.is_some() => {
-                return refuse(
-                    "many threads run this at once, so it cannot take `&mut`: \
-                     take `&[Cell<T>]` or `&[Atomic<T>]`",
-                );
-            }
-            Type::Reference(reference) if reference.lifetime.is_some() => {
-                return refuse("a parameter lives for one launch: remove the lifetime");
-            }
-            Type::Reference(reference) => match bare(&reference.elem) {
-                Type::Slice(slice) => Kind::Slice(&slice.elem),
-                Type::Array(array) => Kind::Shared(&array.elem, &array.len),
-                _ => return refuse("take this by value, or take a slice"),
-            },
-            Type::Path(path) => match path.path.segments.last() {
-                Some(last) if last.ident == "Thread" => Kind::Thread,
-                Some(last) if last.ident == "Cooperative" => Kind::Cooperative,
-                Some(last) if last.ident == "Position" && !last.arguments.is_none() => {
-                    Kind::Position(&last.arguments)
-                }
-                _ => Kind::Value,
-            },
-            _ => Kind::Value,
-        };
+        let kind = Kind::of(ty)?;
+        if matches!(ty, Type::Reference(reference) if reference.lifetime.is_some()) {
+            let why = "a parameter lives for one launch: remove the lifetime";
+            return Err(Error::new_spanned(ty, why));
+        }
         let name = match &*argument.pat {
             syn::Pat::Ident(pattern) => pattern.ident.to_string(),
             pattern => pattern.to_token_stream().to_string(),
@@ -72,6 +119,16 @@ pub fn bare(ty: &Type) -> &Type {
     }
 }
 
+fn last_segment(ty: &Type) -> Option<&PathSegment> {
+    let Type::Path(path) = bare(ty) else { return None };
+    path.path.segments.last()
+}
+
+/// Whether `ty` is written as a path that ends in `name`.
+pub fn is_named(ty: &Type, name: &str) -> bool {
+    last_segment(ty).is_some_and(|last| last.ident == name)
+}
+
 /// The constant that describes an argument of this type.
 pub fn described(name: &str, argument: &TokenStream) -> TokenStream {
     quote!(::warpwise_gpu::__private::Parameter::of_argument::<#argument>(#name))
@@ -83,7 +140,7 @@ pub fn list_type(types: &[TokenStream]) -> TokenStream {
     types.iter().rfold(quote!(()), |tail, head| quote!(#pair<#head, #tail>))
 }
 
-/// The pattern or expression `(a, (b, ()))`.
+/// The pattern, expression or type `(a, (b, ()))`.
 pub fn nested(items: &[impl ToTokens]) -> TokenStream {
     items.iter().rfold(quote!(()), |tail, head| quote!((#head, #tail)))
 }

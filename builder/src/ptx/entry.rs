@@ -8,7 +8,7 @@ pub struct Attributes {
     /// The size of its one PTX parameter.
     pub packet_bytes: usize,
     /// The layout of each of the Rust function's parameters.
-    pub layouts: Vec<u64>,
+    pub layouts: Vec<u128>,
     /// Whether it asks for machine code.
     pub precompile: bool,
     pub is_routine: bool,

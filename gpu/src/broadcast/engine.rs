@@ -3,17 +3,22 @@
 use super::operand::{Inputs, Operands, Outputs};
 use crate::arch;
 use crate::launch::{Entry, Pair};
+use crate::signature::Signature;
 use crate::walk::Walk;
 
 /// Marks the entries made by `#[broadcast]`.
 pub trait Function<G>:
-    Entry<G, Arguments = Sweep<Pair<Self::Passed, Self::Implied>, Self::Results>>
+    Entry<G, Arguments = Sweep<Pair<Self::Sources, Self::Implied>, Self::Results>>
 {
     /// The parameters that the caller passes.
-    type Passed: Inputs;
+    type Sources: Inputs;
+    /// The same, with their names.
+    type Passed: Signature<List = Self::Sources>;
     /// The `Position` parameters.
     type Implied: Inputs;
     type Results: Outputs;
+    /// Whether each thread takes its elements one after another. See [`Sweep::GATHERS`].
+    const GATHERS: bool;
 }
 
 /// The arguments of one launch.
@@ -21,7 +26,8 @@ pub trait Function<G>:
 #[repr(C)]
 pub struct Sweep<I, O> {
     pub walk: Walk,
-    /// The groups of `LANES` elements that each thread handles, or 0 for one element.
+    /// The groups of `LANES` elements that each thread handles, or 0 for one element. In a gather,
+    /// a group is one element.
     pub groups: u32,
     pub operands: Pair<O, I>,
 }
@@ -43,15 +49,16 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
         unsafe { core::mem::zeroed() }
     }
 
-    /// Calls `f` once for each of this thread's elements.
-    ///
-    /// # Safety
-    /// Every track stays inside its array over the walk, and no two elements share an output.
+    /// Whether the function indexes arrays by its element's place. Neighbouring threads must then
+    /// take neighbouring elements, or those accesses would not be coalesced.
+    pub const GATHERS: bool = I::HAS_PLACE && I::IS_INDEXED;
+
+    /// Where this thread's first element is in each operand, if it has one.
     #[inline(always)]
-    pub unsafe fn run<'a>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
+    fn cursor(&self) -> Option<(O::Cursor, I::Cursor)> {
         let place = arch::block() * arch::block_size() + arch::thread();
         if place >= self.walk.places {
-            return;
+            return None;
         }
         let mut cursor = self.operands.start();
         self.walk.visit(
@@ -59,6 +66,46 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
             #[inline(always)]
             |axis, coordinate| self.operands.advance(&mut cursor, axis, coordinate),
         );
+        Some(cursor)
+    }
+
+    /// Calls `f` once for each of this thread's elements.
+    ///
+    /// # Safety
+    /// Every track stays inside its array over the walk, and no two elements share an output. The
+    /// host planned for a gather if and only if `MAY_GATHER` and [`GATHERS`](Self::GATHERS) are true.
+    #[inline(always)]
+    pub unsafe fn run<'a, const MAY_GATHER: bool>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
+        // SAFETY: the caller's promise.
+        unsafe { if const { MAY_GATHER && Self::GATHERS } { self.gather(f) } else { self.stream(f) } }
+    }
+
+    /// Takes the elements one after another.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[inline(always)]
+    unsafe fn gather<'a>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
+        let Some(mut cursor) = self.cursor() else { return };
+        let (Pair(outputs, inputs), mut remaining) = (&self.operands, self.groups);
+        loop {
+            // SAFETY: the cursor is inside the walk, and the caller promises the rest.
+            unsafe { outputs.write(cursor.0, f(inputs.read(cursor.1))) };
+            if remaining <= 1 {
+                return;
+            }
+            remaining -= 1;
+            self.operands.next_lane(&mut cursor);
+        }
+    }
+
+    /// Loads all the elements, with vector accesses where it can, before it stores any result.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[inline(always)]
+    unsafe fn stream<'a>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
+        let Some(cursor) = self.cursor() else { return };
         let (Pair(outputs, inputs), (to, from)) = (&self.operands, cursor);
 
         // SAFETY: the cursor is inside the walk, and the caller promises the rest.

@@ -4,6 +4,10 @@ use super::Position;
 use crate::element::{Element, checked, is_word, revalidated};
 use crate::launch::{Item, Pair, Slice};
 use crate::packed::Packed;
+use crate::shaped::fields::{FieldList, Grouped};
+use crate::shaped::fixed::{Fixed, Lengths};
+use crate::shaped::tensor::{Strided, Tensor};
+use crate::shaped::window::{Window, Windows};
 use crate::walk::AXES;
 use core::marker::PhantomData;
 
@@ -54,10 +58,15 @@ pub trait Operands: Copy {
     const WIDEST: usize;
     /// The number of element operands.
     const COUNT: usize;
+    /// Whether one gives the function its element's place: a `Position` or a `Window`.
+    const HAS_PLACE: bool = false;
+    /// Whether the function indexes one itself, and it may be large.
+    const IS_INDEXED: bool = false;
 
     fn tracks(&mut self, each: &mut dyn FnMut(&mut Track));
     fn start(&self) -> Self::Cursor;
     fn advance(&self, cursor: &mut Self::Cursor, axis: usize, coordinate: u32);
+    fn next_lane(&self, cursor: &mut Self::Cursor);
 }
 
 /// The parameters of a function. The methods need a cursor inside the box that the host planned.
@@ -100,29 +109,66 @@ pub struct Sink<T> {
     pub element: PhantomData<T>,
 }
 
+/// The methods of an operand that has one track.
 macro_rules! one_track {
-    ($($operand:ident)*) => {$(
-        impl<T: Element> Operands for $operand<T> {
-            type Cursor = isize;
-            const WIDEST: usize = if is_word::<T>() { size_of::<T>() } else { usize::MAX };
-            const COUNT: usize = 1;
+    () => {
+        type Cursor = isize;
+        const COUNT: usize = 1;
 
-            fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
-                each(&mut self.track);
-            }
-            #[inline(always)]
-            fn start(&self) -> isize {
-                self.track.start
-            }
-            #[inline(always)]
-            fn advance(&self, cursor: &mut isize, axis: usize, coordinate: u32) {
-                self.track.advance(cursor, axis, coordinate);
-            }
+        fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
+            each(&mut self.track);
         }
-    )*};
+        #[inline(always)]
+        fn start(&self) -> isize {
+            self.track.start
+        }
+        #[inline(always)]
+        fn advance(&self, cursor: &mut isize, axis: usize, coordinate: u32) {
+            self.track.advance(cursor, axis, coordinate);
+        }
+        #[inline(always)]
+        fn next_lane(&self, cursor: &mut isize) {
+            *cursor += self.track.lane;
+        }
+    };
 }
 
-one_track!(Source Sink);
+impl<T: Element> Operands for Source<T> {
+    const WIDEST: usize = if is_word::<T>() { size_of::<T>() } else { usize::MAX };
+    one_track!();
+}
+
+impl<T: Element> Operands for Sink<T> {
+    const WIDEST: usize = Source::<T>::WIDEST;
+    one_track!();
+}
+
+impl<T: Element, const A: usize, const B: usize, const C: usize> Operands for Windows<T, A, B, C> {
+    const WIDEST: usize = 0;
+    const HAS_PLACE: bool = true;
+    const IS_INDEXED: bool = true;
+    one_track!();
+}
+
+impl<T: Element, const A: usize, const B: usize, const C: usize> Inputs for Windows<T, A, B, C> {
+    type Item<'a> = Window<T, A, B, C>;
+    type Group = isize;
+
+    #[inline(always)]
+    unsafe fn read(&self, cursor: isize) -> Self::Item<'_> {
+        // SAFETY: the cursor is at a window's first element, and the function only borrows it.
+        unsafe { self.at(cursor) }
+    }
+    #[inline(always)]
+    unsafe fn load(&self, cursor: isize, group: usize, _: usize) -> isize {
+        cursor + group as isize * self.track.group
+    }
+    #[inline(always)]
+    unsafe fn lane(&self, group: &isize, lane: usize) -> Self::Item<'_> {
+        // SAFETY: each lane is at a window's first element, and the function only borrows it.
+        unsafe { self.at(group + lane as isize * self.track.lane) }
+    }
+}
 
 impl<T: Element> Inputs for Source<T> {
     type Item<'a> = T;
@@ -202,6 +248,7 @@ impl<const N: usize> Operands for Coordinates<N> {
     type Cursor = [isize; N];
     const WIDEST: usize = 0;
     const COUNT: usize = 0;
+    const HAS_PLACE: bool = true;
 
     fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
         self.0.iter_mut().for_each(each);
@@ -213,6 +260,10 @@ impl<const N: usize> Operands for Coordinates<N> {
     #[inline(always)]
     fn advance(&self, cursor: &mut [isize; N], axis: usize, coordinate: u32) {
         (0..N).for_each(|i| self.0[i].advance(&mut cursor[i], axis, coordinate));
+    }
+    #[inline(always)]
+    fn next_lane(&self, cursor: &mut [isize; N]) {
+        (0..N).for_each(|i| cursor[i] += self.0[i].lane);
     }
 }
 
@@ -236,17 +287,20 @@ impl<const N: usize> Inputs for Coordinates<N> {
 
 /// Operands that are the same for every element.
 macro_rules! stationary {
-    ($([$($generics:tt)*] $operand:ty, $item:ty, |$this:pat_param| $get:expr;)*) => {$(
+    ($([$($generics:tt)*] $operand:ty, $item:ty, $is_indexed:literal, |$this:pat_param| $get:expr;)*) => {$(
         impl<$($generics)*> Operands for $operand {
             type Cursor = ();
             const WIDEST: usize = 0;
             const COUNT: usize = 0;
+            const IS_INDEXED: bool = $is_indexed;
 
             fn tracks(&mut self, _: &mut dyn FnMut(&mut Track)) {}
             #[inline(always)]
             fn start(&self) {}
             #[inline(always)]
             fn advance(&self, _: &mut (), _: usize, _: u32) {}
+            #[inline(always)]
+            fn next_lane(&self, _: &mut ()) {}
         }
 
         impl<$($generics)*> Inputs for $operand {
@@ -270,9 +324,15 @@ macro_rules! stationary {
 }
 
 stationary! {
-    [] (), (), |_| {};
+    [] (), (), false, |_| {};
     // SAFETY: the host bound the slice for this launch.
-    [X: Item + 'static] Slice<X>, &'a [X], |slice| unsafe { slice.get() };
+    [X: Item + 'static] Slice<X>, &'a [X], true, |slice| unsafe { slice.get() };
+    // SAFETY: the host bound the array for this launch.
+    [X: Item + 'static, L: Lengths] Fixed<X, L>, &'a L::Of<X>, false, |array| unsafe { array.get() };
+    // SAFETY: the host bound the tensor for this launch.
+    [X: Item + 'static, const N: usize] Strided<X, N>, &'a Tensor<X, N>, true, |it| unsafe { it.get() };
+    // SAFETY: the host bound the fields for this launch.
+    [S: FieldList] Grouped<S>, S::Lent<'a>, true, |fields| unsafe { fields.get() };
 }
 
 impl Outputs for () {
@@ -291,6 +351,8 @@ impl<A: Operands, B: Operands> Operands for Pair<A, B> {
     type Cursor = (A::Cursor, B::Cursor);
     const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
     const COUNT: usize = A::COUNT + B::COUNT;
+    const HAS_PLACE: bool = A::HAS_PLACE || B::HAS_PLACE;
+    const IS_INDEXED: bool = A::IS_INDEXED || B::IS_INDEXED;
 
     fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
         self.0.tracks(each);
@@ -304,6 +366,11 @@ impl<A: Operands, B: Operands> Operands for Pair<A, B> {
     fn advance(&self, cursor: &mut Self::Cursor, axis: usize, coordinate: u32) {
         self.0.advance(&mut cursor.0, axis, coordinate);
         self.1.advance(&mut cursor.1, axis, coordinate);
+    }
+    #[inline(always)]
+    fn next_lane(&self, cursor: &mut Self::Cursor) {
+        self.0.next_lane(&mut cursor.0);
+        self.1.next_lane(&mut cursor.1);
     }
 }
 

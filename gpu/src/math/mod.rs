@@ -1,5 +1,6 @@
 //! Float maths: the table of functions, and the trait that is generated from it.
 
+pub mod fast;
 mod float;
 pub mod table;
 

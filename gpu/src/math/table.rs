@@ -112,10 +112,43 @@ table! {
     erf() = erff, erf, cpu(libm), ops(x), formula(Erf, Never);
     /// The exact remainder, with the sign of `self`. On the GPU `%` is not exact.
     fmod(divisor) = fmodf, fmod, cpu(custom), formula(Fmod, Never);
-    /// `self * a + b`, rounded once. The compiler never fuses the two by itself.
+    /// `self * a + b`, rounded once. The compiler fuses the two by itself only under `fma`.
     mul_add(a, b) = fmaf, fma, cpu(std), ops(x, a, b);
+    /// 1 over the square root, within 2 ulp. On a GPU it is much faster than `1.0 / x.sqrt()`.
+    rsqrt() = rsqrtf, rsqrt, cpu(custom);
+    /// 1 less the error function, accurate for large arguments. Call it as `Float::erfc(x)`: `std`
+    /// reserves the method name.
+    erfc() = erfcf, erfc, cpu(libm);
+    /// The gamma function. Call it as `Float::gamma(x)`: `std` reserves the method name.
+    gamma() = tgammaf, tgamma, cpu(libm);
+}
+
+/// The functions of `fast`: the name, what the GPU calls in libdevice, and what the CPU computes.
+macro_rules! fast_functions {
+    ($then:ident) => {
+        $then! {
+            /// `x / y`, within 2 ulp. It is 0 if `y` is beyond ±2¹²⁶.
+            div(x, y) = fdividef, x / y;
+            /// The sine, within 2⁻²¹ for `x` from −π to π, and less accurate further out.
+            sin(x) = sinf, x.sin();
+            /// The cosine, within 2⁻²¹ for `x` from −π to π, and less accurate further out.
+            cos(x) = cosf, x.cos();
+            /// The tangent, as [`sin`] over [`cos`].
+            tan(x) = tanf, x.tan();
+            /// e to this power, within 2 + 1.2 |`x`| ulp.
+            exp(x) = expf, x.exp();
+            /// The natural logarithm, within 2⁻²¹ for `x` from 0.5 to 2, and 3 ulp elsewhere.
+            ln(x) = logf, x.ln();
+            /// The logarithm to base 2, within 2⁻²² for `x` from 0.5 to 2, and 2 ulp elsewhere.
+            log2(x) = log2f, x.log2();
+            /// The logarithm to base 10, within 2⁻²⁴ for `x` from 0.5 to 2, and 3 ulp elsewhere.
+            log10(x) = log10f, x.log10();
+            /// A positive `x` to the power `y`, as 2 to the power `y * log2(x)`.
+            powf(x, y) = powf, x.powf(y);
+        }
+    };
 }
 
 pub use __formula_functions as formula_functions;
 pub use __ops_functions as ops_functions;
-pub(crate) use float_functions;
+pub(crate) use {fast_functions, float_functions};

@@ -76,10 +76,13 @@ fn find(code: &Code, sm: u32) -> Result<Stored> {
 
 /// How the parameters differ between the host and the PTX, if they do.
 fn difference(code: &Code, Stored { row, .. }: Stored) -> Option<String> {
-    let compare = |(parameter, &theirs): (&Parameter, &u64)| {
+    let compare = |(parameter, &theirs): (&Parameter, &u128)| {
         let ours = parameter.layout(parameter.numbers.get());
         let theirs = ParameterLayout(theirs);
         let name = parameter.name;
+        if !ours.has_shape_of(theirs) {
+            return Some(format!("`{name}` has other axes or fields on the host than in the PTX"));
+        }
         (!ours.agrees_with(theirs))
             .then(|| format!("`{name}` is {ours} on the host, but {theirs} in the PTX"))
     };

@@ -10,7 +10,7 @@ pub struct Row {
     pub symbol: &'static str,
     pub packet_bytes: usize,
     /// The `ParameterLayout` of each parameter, as the GPU's build saw it.
-    pub layouts: &'static [u64],
+    pub layouts: &'static [u128],
     /// Whether a thread can stop early, as it does in a panic.
     pub can_fail: bool,
     /// The kernel's dependencies and then its code, each compressed. The text is a diff from sm_70

@@ -7,7 +7,7 @@ use crate::formula::schedule::{Schedule, allocate};
 use crate::formula::tuning;
 use crate::{Array, Device, Result};
 use std::marker::PhantomData;
-use warpwise_gpu::__private::{Entry, Pair, Slice, Value};
+use warpwise_gpu::__private::{Entry, Pair, Signature, Slice, Value};
 use warpwise_gpu::kernels::formula::{Frame, Instruction, TapeConfig, tape};
 
 /// A formula's instructions, on a device.
@@ -66,7 +66,7 @@ type Arguments<T> = Pair<Value<Frame>, Pair<Value<u32>, Pair<Slice<Instruction>,
 /// The tape kernel for this precision.
 pub fn kernel(double: bool) -> Code {
     // The trait bound checks `Arguments` against the kernel's signature.
-    fn of<T, K: Entry<(T,), Arguments = Arguments<T>>>() -> Code {
+    fn of<T, K: Entry<(T,), Arguments: Signature<List = Arguments<T>>>>() -> Code {
         Code::of::<(T,), K>()
     }
     if double { of::<f64, tape>() } else { of::<f32, tape>() }

@@ -27,6 +27,12 @@ macro_rules! define {
             if value >= 1.0 { libm::$c(value) } else { <$t>::NAN }
         }
     };
+    (@ custom, $t:ty, $c:ident, rsqrt) => {
+        #[inline]
+        pub fn $c(value: $t) -> $t {
+            value.sqrt().recip()
+        }
+    };
     (@ custom, $t:ty, $c:ident, fmod, $divisor:ident) => {
         #[inline]
         pub fn $c(value: $t, $divisor: $t) -> $t {
@@ -36,3 +42,18 @@ macro_rules! define {
 }
 
 crate::math::table::float_functions!(define);
+
+pub use libm::{jn, jnf, yn, ynf};
+
+pub mod fast {
+    macro_rules! define {
+        ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $gpu:ident, $cpu:expr;)*) => {$(
+            #[inline]
+            pub fn $name($($arg: f32),*) -> f32 {
+                $cpu
+            }
+        )*};
+    }
+
+    crate::math::table::fast_functions!(define);
+}

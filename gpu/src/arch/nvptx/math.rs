@@ -19,3 +19,29 @@ macro_rules! declare {
 }
 
 crate::math::table::float_functions!(declare);
+
+// Their first parameter is an integer, which the table cannot express.
+unsafe extern "C" {
+    #[link_name = "__nv_jnf"]
+    pub safe fn jnf(order: i32, value: f32) -> f32;
+    #[link_name = "__nv_jn"]
+    pub safe fn jn(order: i32, value: f64) -> f64;
+    #[link_name = "__nv_ynf"]
+    pub safe fn ynf(order: i32, value: f32) -> f32;
+    #[link_name = "__nv_yn"]
+    pub safe fn yn(order: i32, value: f64) -> f64;
+}
+
+pub mod fast {
+    macro_rules! declare {
+        ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $gpu:ident, $cpu:expr;)*) => {
+            unsafe extern "C" {$(
+                #[link_name = concat!("__nv_fast_", stringify!($gpu))]
+                #[unsafe(ffi_const)]
+                pub safe fn $name($($arg: f32),*) -> f32;
+            )*}
+        };
+    }
+
+    crate::math::table::fast_functions!(declare);
+}

@@ -59,12 +59,12 @@ macro_rules! __entry {
 }
 
 /// Defines `Entry::annotate`. The builder reads `$options` and the layouts of the parameters, which
-/// `$index` counts, from these comments.
+/// `$index` counts, from these comments. In `$options`, `{threads}` stands for `$threads`.
 #[doc(hidden)]
 #[macro_export]
 #[allow_internal_unstable(asm_experimental_arch)]
 macro_rules! __annotate {
-    ($options:literal, $generics:ty, [$($index:literal)*]) => {
+    ($options:literal, $generics:ty, [$($index:literal)*] $(, $threads:expr)?) => {
         #[inline(always)]
         fn annotate() {
             // SAFETY: they are only comments.
@@ -77,6 +77,7 @@ macro_rules! __annotate {
                             &<Self as $crate::__private::Entry<$generics>>::PARAMETERS[$index];
                         parameter.layout(parameter.numbers.get()).0
                     },)*
+                    $(threads = const $threads,)?
                     options(nomem)
                 );
             }
@@ -162,23 +163,24 @@ pub fn scratch() -> *mut u8 {
 #[allow(clippy::extra_unused_type_parameters)]
 pub fn observe<M: Memory>(_: *const u8, _: Access) {}
 
-/// Loads `$bytes` bytes into four words with the instruction that starts `$ld`.
+/// Loads `$bytes` bytes into four words with the instruction that starts `$ld`. A second literal is a
+/// comment for the builder.
 macro_rules! load {
-    ($ld:literal, $class:ident, $address:expr, $bytes:expr $(, $option:ident)*) => {{
+    ($ld:literal $($note:literal)?, $class:ident, $address:expr, $bytes:expr $(, $option:ident)*) => {{
         let [mut a, mut b, mut c, mut d] = [0_u32; 4];
         macro_rules! one {
             ($type:literal) => {
-                asm!(concat!($ld, $type, " {}, [{}];"), out(reg32) a, in($class) $address,
-                    options($($option),*))
+                asm!(concat!($ld, $type, " {}, [{}];" $(, $note)?), out(reg32) a,
+                    in($class) $address, options($($option),*))
             };
         }
         match $bytes {
             1 => one!(".u8"),
             2 => one!(".u16"),
             4 => one!(".b32"),
-            8 => asm!(concat!($ld, ".v2.b32 {{{}, {}}}, [{}];"), out(reg32) a, out(reg32) b,
-                in($class) $address, options($($option),*)),
-            _ => asm!(concat!($ld, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"), out(reg32) a,
+            8 => asm!(concat!($ld, ".v2.b32 {{{}, {}}}, [{}];" $(, $note)?), out(reg32) a,
+                out(reg32) b, in($class) $address, options($($option),*)),
+            _ => asm!(concat!($ld, ".v4.b32 {{{}, {}, {}, {}}}, [{}];" $(, $note)?), out(reg32) a,
                 out(reg32) b, out(reg32) c, out(reg32) d, in($class) $address,
                 options($($option),*)),
         }
@@ -186,22 +188,30 @@ macro_rules! load {
     }};
 }
 
-/// Stores `$bytes` bytes from four words with the instruction that starts `$st`.
+/// As `load!`, to store `$bytes` bytes from four words.
 macro_rules! store {
-    ($st:literal, $class:ident, $address:expr, $bytes:expr, $words:expr) => {{
+    ($st:literal $($note:literal)?, $class:ident, $address:expr, $bytes:expr, $words:expr) => {{
         let [a, b, c, d]: [u32; 4] = $words;
+        macro_rules! one {
+            ($type:literal) => {
+                asm!(concat!($st, $type, " [{}], {};" $(, $note)?), in($class) $address, in(reg32) a)
+            };
+        }
         match $bytes {
-            1 => asm!(concat!($st, ".u8 [{}], {};"), in($class) $address, in(reg32) a),
-            2 => asm!(concat!($st, ".u16 [{}], {};"), in($class) $address, in(reg32) a),
-            4 => asm!(concat!($st, ".b32 [{}], {};"), in($class) $address, in(reg32) a),
-            8 => asm!(concat!($st, ".v2.b32 [{}], {{{}, {}}};"), in($class) $address,
+            1 => one!(".u8"),
+            2 => one!(".u16"),
+            4 => one!(".b32"),
+            8 => asm!(concat!($st, ".v2.b32 [{}], {{{}, {}}};" $(, $note)?), in($class) $address,
                 in(reg32) a, in(reg32) b),
-            _ => asm!(concat!($st, ".v4.b32 [{}], {{{}, {}, {}, {}}};"), in($class) $address,
-                in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d),
+            _ => asm!(concat!($st, ".v4.b32 [{}], {{{}, {}, {}, {}}};" $(, $note)?),
+                in($class) $address, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d),
         }
     }};
 }
 
+/// The access is relaxed. The builder's `cells.rs` finds it by its comment, and makes it a plain one
+/// where that is sound.
+///
 /// # Safety
 /// `address` is an aligned word inside a cell in memory `M`.
 #[inline(always)]
@@ -209,14 +219,16 @@ pub unsafe fn read<W: Element, M: Memory>(address: *mut W) -> W {
     // SAFETY: the caller's promise.
     let [a, b, c, d] = unsafe {
         if M::SHARED {
-            load!("ld.relaxed.cta.shared", reg32, address.addr() as u32, const { size_of::<W>() })
+            load!("ld.relaxed.cta.shared" " // cell", reg32, address.addr() as u32, const { size_of::<W>() })
         } else {
-            load!("ld.relaxed.cta.global", reg64, address, const { size_of::<W>() })
+            load!("ld.relaxed.cta.global" " // cell", reg64, address, const { size_of::<W>() })
         }
     };
     from_bits(u128::from(a) | u128::from(b) << 32 | u128::from(c) << 64 | u128::from(d) << 96)
 }
 
+/// The access is as for [`read`].
+///
 /// # Safety
 /// `address` is an aligned word inside a cell in memory `M`.
 #[inline(always)]
@@ -227,9 +239,9 @@ pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
     unsafe {
         if M::SHARED {
             let address = address.addr() as u32;
-            store!("st.relaxed.cta.shared", reg32, address, const { size_of::<W>() }, words);
+            store!("st.relaxed.cta.shared" " // cell", reg32, address, const { size_of::<W>() }, words);
         } else {
-            store!("st.relaxed.cta.global", reg64, address, const { size_of::<W>() }, words);
+            store!("st.relaxed.cta.global" " // cell", reg64, address, const { size_of::<W>() }, words);
         }
     }
 }

@@ -11,11 +11,13 @@ use super::reduction::{
 };
 use crate::launch::{Kernel, Listed, Pair, Slice, Value};
 use crate::prelude::*;
+use crate::shaped::fixed::Skip;
+use crate::signature::Named;
 
-type ScratchArguments<V> = Pair<Slice<Cell<V>>, Pair<Slice<Atomic<u32>>, ()>>;
+type ScratchArguments<V> = Pair<Slice<Cell<V>>, Pair<Slice<Atomic<u32>>, Skip<()>>>;
 type Outputs<R, T> =
     Pair<Slice<Cell<<R as Reduction<T>>::Output>>, ScratchArguments<Partial<R, T>>>;
-type Arguments<R, T> = Pair<Value<Plan>, Pair<Value<R>, Pair<Slice<T>, Outputs<R, T>>>>;
+type Arguments<R, T> = Named<(), Pair<Value<Plan>, Pair<Value<R>, Pair<Slice<T>, Outputs<R, T>>>>>;
 
 /// A reduction that has kernels for elements of `T`. There are two, because a partial for each line
 /// of a vector takes many more registers.
@@ -48,7 +50,7 @@ macro_rules! kernels {
         }
     )*};
     (@ $name:ident, $reduction:ident, $types:tt, $lines:tt, min_blocks = $blocks:literal) => {
-        #[kernel(T = $types, threads = 256, min_blocks = $blocks)]
+        #[kernel(T = $types, threads = 256, min_blocks = $blocks, __unnamed)]
         #[inline(always)]
         pub fn $name<T: Scalar>(
             thread: Thread,

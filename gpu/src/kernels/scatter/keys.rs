@@ -144,7 +144,7 @@ impl<K: Indexing> Keys for Indices<'_, K> {
 }
 
 /// Lowers `first` to the position of each index above `last`.
-#[broadcast(I = [u32, u64])]
+#[broadcast(I = [u32, u64], adjacent)]
 pub fn first_bad<I: Integer>(
     Position([position]): Position<1>,
     index: I,

@@ -4,7 +4,7 @@ use super::keys::Bounds;
 use crate::prelude::*;
 
 /// One word of one row of a gather.
-#[broadcast(I = [u32, u64], W = [u8, u16, u32, u64, u128])]
+#[broadcast(I = [u32, u64], W = [u8, u16, u32, u64, u128], adjacent)]
 pub fn gather<I: Integer, W: Element>(
     Position([_, column]): Position<2>,
     index: I,

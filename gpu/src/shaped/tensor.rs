@@ -1,0 +1,116 @@
+//! An array of fixed rank, as a kernel sees it.
+
+use super::{Borrowed, check_index};
+use crate::launch::Item;
+use core::fmt;
+use core::marker::PhantomData;
+use core::ops::Index;
+
+/// A whole array or view of rank `N`, with any strides. Index it as `u[[z, y, x]]`, which checks
+/// each axis.
+///
+/// | Parameter | The host passes |
+/// |---|---|
+/// | `&Tensor<T, N>` | `&array` or a view |
+/// | `&Tensor<Cell<T>, N>`, `&Tensor<Atomic<T>, N>` | `&mut array` or a mutable view |
+///
+/// ```
+/// use warpwise::prelude::*;
+/// use warpwise_gpu::prelude::*;
+///
+/// #[broadcast]
+/// pub fn add_right(Position([y, x]): Position<2>, u: &Tensor<i32, 2>) -> i32 {
+///     u[[y, x]] + u.get([y, x + 1]).unwrap_or(&0)
+/// }
+///
+/// let u = Device::cpu().array(&[1, 2, 30, 40], [2, 2])?;
+/// assert_eq!(add_right.map_in([2, 2], &u)?.to_vec()?, [3, 2, 70, 40]);
+/// assert_eq!(add_right.map_in([2, 2], u.t())?.to_vec()?, [31, 30, 42, 40]);
+/// # Ok::<(), warpwise::Error>(())
+/// ```
+#[repr(transparent)]
+pub struct Tensor<X, const N: usize>(Strided<X, N>, PhantomData<*const X>);
+
+impl<X, const N: usize> Tensor<X, N> {
+    /// The length of each axis.
+    #[inline(always)]
+    #[must_use]
+    pub fn shape(&self) -> [usize; N] {
+        self.0.shape
+    }
+
+    /// The element at `index`, or `None` if that is out of bounds on any axis.
+    #[inline(always)]
+    #[must_use]
+    pub fn get(&self, index: [usize; N]) -> Option<&X> {
+        let is_inside = (0..N).fold(true, |all, axis| all & (index[axis] < self.0.shape[axis]));
+        // SAFETY: the index is in bounds.
+        is_inside.then(|| unsafe { self.element(index) })
+    }
+
+    /// # Safety
+    /// `index` is in bounds.
+    #[inline(always)]
+    unsafe fn element(&self, index: [usize; N]) -> &X {
+        let mut element = core::ptr::with_exposed_provenance::<X>(self.0.address);
+        for (index, stride) in index.into_iter().zip(self.0.strides) {
+            element = element.wrapping_byte_offset(index as isize * stride);
+        }
+        // SAFETY: the host keeps the memory alive, and lends writable memory only as cells.
+        unsafe { &*element }
+    }
+}
+
+impl<X, const N: usize> Index<[usize; N]> for Tensor<X, N> {
+    type Output = X;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: [usize; N]) -> &X {
+        #[allow(clippy::needless_range_loop)]
+        for axis in 0..N {
+            check_index(axis, index[axis], self.0.shape[axis]);
+        }
+        // SAFETY: the index is in bounds.
+        unsafe { self.element(index) }
+    }
+}
+
+impl<X, const N: usize> fmt::Debug for Tensor<X, N> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Tensor").field("shape", &self.0.shape).finish_non_exhaustive()
+    }
+}
+
+impl<X: Item, const N: usize> Borrowed for Tensor<X, N> {
+    type Argument = Strided<X, N>;
+}
+
+/// The argument for a `&Tensor<X, N>`.
+#[allow(missing_docs)]
+#[repr(C)]
+pub struct Strided<X, const N: usize> {
+    pub address: usize,
+    pub shape: [usize; N],
+    /// In bytes.
+    pub strides: [isize; N],
+    pub item: PhantomData<fn() -> X>,
+}
+
+impl<X, const N: usize> Clone for Strided<X, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<X, const N: usize> Copy for Strided<X, N> {}
+
+impl<X, const N: usize> Strided<X, N> {
+    /// # Safety
+    /// The host bound this argument for the running launch.
+    #[inline(always)]
+    pub unsafe fn get(&self) -> &Tensor<X, N> {
+        // SAFETY: a `Tensor` is a transparent wrapper of this.
+        unsafe { &*(&raw const *self).cast() }
+    }
+}
