@@ -2,6 +2,8 @@
 
 use crate::architecture::Architecture;
 use crate::error::{At, Error, Result};
+use crate::flags;
+use crate::ptx::fma;
 use crate::script::rerun_if_changed;
 use crate::statics;
 use crate::sysroot::{self, TARGET};
@@ -30,13 +32,13 @@ pub fn ptx(
     let lock = File::create(home.join("lock")).at(&home)?;
     lock.lock().at(&home)?;
 
-    let flags = sysroot::prepare(toolchain, architecture, &home)?;
+    let rustflags = sysroot::prepare(toolchain, architecture, &home)?;
     let (name, target) = (device.wrapper_name(), home.join("target"));
     let wrapper = home.join("crates").join(&name);
     let cargo = |options: &[&str]| {
         let mut command = tool("CARGO");
         // From the host's folder, cargo finds the host's registries and vendored sources.
-        command.current_dir(&device.host).env("CARGO_ENCODED_RUSTFLAGS", &flags);
+        command.current_dir(&device.host).env("CARGO_ENCODED_RUSTFLAGS", &rustflags);
         command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
         command.args(options).args(["--quiet", "--target", TARGET, "--manifest-path"]);
         command.arg(wrapper.join("Cargo.toml"));
@@ -54,12 +56,21 @@ pub fn ptx(
         run(&mut cargo(&["fetch"]))?;
     }
     // rustc runs in the wrapper's folder. It would split a whole path at any comma.
-    let emit = "--emit=asm=module.s,llvm-ir=module.ll";
-    run(cargo(&["rustc", "--offline", "--profile=ptx"]).args(["--", emit])).map_err(|error| {
-        let (name, sm) = (&device.name, architecture.sm);
-        let (message, hint) = (without_notices(&error.0), hint(&error.0));
-        Error(format!("`{name}` does not compile for sm_{sm}: {message}{hint}"))
-    })?;
+    let compile = |output: &str, options: &[&str]| {
+        let mut command = cargo(&["rustc", "--offline", "--profile=ptx"]);
+        command.args(["--", &format!("--emit=asm={output}")]).args(options);
+        command.args(if device.is_built_in { &[][..] } else { &flags::FOR_APPLICATIONS });
+        run(&mut command).map_err(|error| {
+            let (name, sm) = (&device.name, architecture.sm);
+            let (message, hint) = (without_notices(&error.0), hint(&error.0));
+            Error(format!("`{name}` does not compile for sm_{sm}: {message}{hint}"))
+        })?;
+        fs::read_to_string(wrapper.join(output)).at(&wrapper.join(output))
+    };
+    let mut ptx = compile("module.s", &["--emit=llvm-ir=module.ll"])?;
+    if fma::is_wanted(&ptx) {
+        ptx = fma::merge(&ptx, &compile("fused.s", &[flags::FMA])?)?;
+    }
 
     let list = target.join(TARGET).join(format!("ptx/lib{name}.d"));
     let sources = prerequisites(&fs::read_to_string(&list).at(&list)?);
@@ -72,9 +83,8 @@ pub fn ptx(
         manifests.extend(source.ancestors().map(|up| up.join("Cargo.toml")).find(|m| m.is_file()));
     }
     manifests.iter().for_each(|manifest| rerun_if_changed(manifest));
-    let output = wrapper.join("module.s");
     Ok(Compiled {
-        ptx: fs::read_to_string(&output).at(&output)?,
+        ptx,
         mutable_statics: statics::mutable(&wrapper.join("module.ll"))?,
         tests_architecture,
     })

@@ -13,6 +13,7 @@ mod architecture;
 mod compile;
 mod embed;
 mod error;
+mod flags;
 mod ptx;
 mod script;
 mod statics;
@@ -109,7 +110,7 @@ fn add_kernels(library: &mut Library, device: &DeviceCrate, cache: &Path) -> Res
     let toolchain = Toolchain::find()?;
     let build = |architecture| {
         let compiled = compile::ptx(&toolchain, architecture, cache, device)?;
-        let split = ptx::split(&compiled.ptx, &compiled.mutable_statics)?;
+        let split = ptx::split(&compiled.ptx, &compiled.mutable_statics, !device.is_built_in)?;
         Ok((split, compiled.tests_architecture))
     };
     let build = |architecture| build(architecture).map_err(|it| toolchain.note_if_untested(it));

@@ -5,6 +5,7 @@
 
 use crate::architecture::Architecture;
 use crate::error::{At, Result};
+use crate::flags::NO_JUMP_THREADING;
 use crate::script::write_if_changed;
 use crate::toolchain::{Toolchain, run, tool};
 use std::fs;
@@ -23,8 +24,6 @@ pub fn prepare(toolchain: &Toolchain, architecture: Architecture, home: &Path) -
     let mut flags = vec![
         format!("-Ctarget-cpu=sm_{}", architecture.sm),
         format!("-Ctarget-feature=+ptx{}", architecture.ptx),
-        // Jump threading copies a barrier into both arms of a branch.
-        "-Zmir-enable-passes=-JumpThreading".into(),
         // Without these, libdevice approximates square roots and division.
         "-Cllvm-args=-nvvm-reflect-add=__CUDA_PREC_SQRT=1".into(),
         "-Cllvm-args=-nvvm-reflect-add=__CUDA_PREC_DIV=1".into(),
@@ -60,7 +59,7 @@ pub fn prepare(toolchain: &Toolchain, architecture: Architecture, home: &Path) -
                 .args(&flags)
                 .args(["--target", TARGET, "--crate-type=rlib", "--crate-name", name])
                 .args(["--edition=2024", "--cap-lints=allow", "-Zforce-unstable-if-unmarked"])
-                .args(["-Copt-level=3", "-Cpanic=abort", "-Clinker-plugin-lto"])
+                .args(["-Copt-level=3", "-Cpanic=abort", "-Clinker-plugin-lto", NO_JUMP_THREADING])
                 .arg(format!("--remap-path-prefix={}=library", toolchain.library.display()))
                 .arg("--out-dir")
                 .args([&lib, &source]))?;

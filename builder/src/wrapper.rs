@@ -3,6 +3,7 @@
 
 use crate::error::{At, Error, Result};
 use crate::script::{rerun_if_changed, write_if_changed};
+use crate::flags::{NO_JUMP_THREADING, NO_SINKING};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -15,6 +16,8 @@ pub struct DeviceCrate {
     pub host: PathBuf,
     /// The workspaces whose lock files may give the versions of its dependencies, the best first.
     pub roots: Vec<Root>,
+    /// Whether these are Warpwise's own kernels.
+    pub is_built_in: bool,
     path: PathBuf,
     features: Vec<String>,
     checked: bool,
@@ -52,6 +55,7 @@ impl DeviceCrate {
             name: name.into(),
             host: host.into(),
             roots: roots(host, out, started_in.as_deref(), is_built_in),
+            is_built_in,
             path: normalised(&path),
             features,
             checked,
@@ -69,7 +73,8 @@ impl DeviceCrate {
     pub fn write_wrapper(&self, folder: &Path, root: Option<&Root>) -> Result<()> {
         let (wrapper, name) = (self.wrapper_name(), self.name.as_str());
         let (path, features) = (self.path.display().to_string(), self.features.clone());
-        let checked = if self.checked { vec!["--cfg=warpwise_checked"] } else { vec![] };
+        let mut own_flags = vec![NO_JUMP_THREADING];
+        own_flags.extend(self.checked.then_some("--cfg=warpwise_checked"));
         let mut manifest = toml! {
             cargo-features = ["profile-rustflags"]
             workspace = {}
@@ -87,8 +92,13 @@ impl DeviceCrate {
             debug-assertions = false
             overflow-checks = false
             incremental = false
-            package = { warpwise-gpu = { rustflags = checked } }
+            package = { warpwise-gpu = { rustflags = own_flags } }
         };
+        if !self.is_built_in {
+            let packages = manifest["profile"]["ptx"]["package"].as_table_mut();
+            let flags = toml! { rustflags = [NO_SINKING] };
+            packages.into_iter().for_each(|it| _ = it.insert(name.into(), flags.clone().into()));
+        }
         let mut lock = b"version = 4\n".to_vec();
         if let Some(Root::Own(root) | Root::Borrowed(root)) = root {
             let theirs = root.join("Cargo.lock");

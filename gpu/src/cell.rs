@@ -3,6 +3,7 @@
 use crate::__private::with_word;
 use crate::arch;
 use crate::element::{Element, map_pieces};
+use core::any::TypeId;
 use core::cell::UnsafeCell;
 use core::fmt;
 use core::marker::PhantomData;
@@ -57,8 +58,8 @@ mod sealed {
 /// A place that any thread can read and write. Kernels get cells as parameters; nothing else makes
 /// one.
 ///
-/// Accesses are relaxed, so a race gives a stale or torn value and never undefined behaviour. To
-/// see another thread's write, put a sync between the two.
+/// A race gives a stale or torn value, and never undefined behaviour. To see another thread's write,
+/// put a sync between the two.
 ///
 /// ```
 /// use warpwise::prelude::*;
@@ -122,6 +123,10 @@ impl<T: Element, M: Memory> Cell<T, M> {
         let base = self.0.get().cast::<u8>();
         arch::observe::<M>(base, arch::Access::Write);
         with_word!(const { align_of::<T>() }, W => map_pieces(value, |offset, piece: W| {
+            // Not every pattern is a `bool` or an enum, so the bits that were checked must be written.
+            if TypeId::of::<T>() != TypeId::of::<T::Bits>() {
+                arch::read_once(piece);
+            }
             // SAFETY: the piece is aligned and inside this cell, which is in memory `M`.
             unsafe { arch::write::<W, M>(base.add(offset).cast(), piece) };
             piece

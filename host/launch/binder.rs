@@ -171,10 +171,15 @@ impl Binder {
         array: &ArrayBase<T, impl Storage>,
         how: Use,
     ) -> Result<Strided<X, N>> {
-        let Ok(shape) = array.shape().try_into() else {
-            let shape = array.shape();
-            return Err(Error::Shape(format!("a `Tensor` of rank {N} cannot take shape {shape:?}")));
+        let lengths = array.shape();
+        let refuse = |why| Err(Error::Shape(format!("a `Tensor` {why}, so it cannot take shape {lengths:?}")));
+        let Ok(shape) = <[usize; N]>::try_from(lengths) else {
+            return refuse(format!("has rank {N} here"));
         };
+        if shape.iter().any(|&len| u32::try_from(len).is_err()) {
+            return refuse("has fewer than 2³² elements along each axis".into());
+        }
+        let shape = shape.map(|len| len as u32);
         self.add_use(array, how)?;
         let strides = std::array::from_fn(|axis| array.strides()[axis] * size_of::<T>() as isize);
         Ok(Strided { address: array.address(), shape, strides, item: PhantomData })

@@ -19,19 +19,27 @@ impl Attributes {
         let signature = entry.text.split(')').next().unwrap_or_default();
         let packet = signature.split(['[', ']']).nth(1).unwrap_or("0");
         let layouts = comment(entry.text, "// warpwise layouts:").split_whitespace();
-        let has = |flag| comment(entry.text, ATTRIBUTES).split(' ').any(|word| word == flag);
         let malformed = |_| Error(format!("the parameters of `{}` cannot be read", entry.name));
         Ok(Self {
             packet_bytes: packet.parse().map_err(malformed)?,
             layouts: layouts.map(|it| it.parse().map_err(malformed)).collect::<Result<_>>()?,
-            precompile: has("precompile"),
-            is_routine: has("routine"),
+            precompile: has_flag(entry.text, "precompile"),
+            is_routine: has_flag(entry.text, "routine"),
         })
     }
 }
 
-/// Starts the comment that has the entry's PTX directives, and then `precompile` or `routine`.
+/// Starts the comment that has the entry's PTX directives, and then any of [`FLAGS`].
 const ATTRIBUTES: &str = "// warpwise:";
+
+/// In the order in which they are written.
+const FLAGS: [&str; 3] = [" precompile", " fma", " routine"];
+
+/// Whether any entry in `text` has this flag.
+pub fn has_flag(text: &str, flag: &str) -> bool {
+    let mut comments = text.split(ATTRIBUTES).skip(1).filter_map(|rest| rest.lines().next());
+    comments.any(|comment| comment.split(' ').any(|word| word == flag))
+}
 
 fn comment<'a>(entry: &'a str, start: &str) -> &'a str {
     entry.split_once(start).and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
@@ -45,8 +53,7 @@ pub fn finish(entry: &str) -> String {
     let all_global = entry.match_indices("cvta.").all(|(at, _)| {
         entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
     });
-    let given =
-        comment(entry, ATTRIBUTES).trim_end_matches(" routine").trim_end_matches(" precompile");
+    let given = FLAGS.iter().rfold(comment(entry, ATTRIBUTES), |it, flag| it.trim_end_matches(flag));
     let mut directives = match given {
         // Checked mode needs more registers, which must not make the largest block smaller.
         "" if entry.contains("warpwise_checked_state") => Some(" .maxntid 1024"),

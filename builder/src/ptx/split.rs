@@ -1,12 +1,13 @@
-//! Cutting a crate's PTX into a listings module for each kernel.
+//! Cutting a crate's PTX into a module for each kernel.
 
 use super::backport::Backport;
 use super::entry::{Attributes, finish};
 use super::fences::fence_core_atomics;
 use super::link::{Linker, Reach};
 use super::listing::Listing;
+use super::statement::CELL;
 use super::syntax::{self, Item, Kind};
-use super::{report, routine};
+use super::{cells, checks, panics, report, routine};
 use crate::error::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -41,16 +42,14 @@ pub struct Kernel {
     pub attributes: Attributes,
 }
 
-pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>) -> Result<Split> {
+/// With `optimise`, each function goes through `panics`, `checks` and `cells`. The built-in kernels
+/// would gain nothing from those, and every application would pay for the time.
+pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>, optimise: bool) -> Result<Split> {
     let ptx = syntax::without_block_comments(ptx);
     let linker = Linker::new(syntax::items(&ptx)?);
-    let never_returns = |item: &&Item| {
-        let signature = item.text.split('{').next().unwrap_or_default();
-        item.kind == Kind::Function && signature.contains(".noreturn")
-    };
-    let noreturn = linker.items.iter().filter(never_returns).map(|item| item.name).collect();
-    let mut splitter =
-        Splitter { linker: &linker, backport: Backport::new(noreturn), listings: BTreeMap::new() };
+    let noreturn = linker.items.iter().filter(|it| never_returns(it)).map(|it| it.name).collect();
+    let backport = Backport::new(noreturn);
+    let mut splitter = Splitter { linker: &linker, optimise, backport, listings: BTreeMap::new() };
 
     let modules = linker.modules(mutable_statics);
     let units = modules.iter().map(|entries| splitter.unit(entries)).collect::<Result<_>>()?;
@@ -59,8 +58,14 @@ pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>) -> Result<Split> {
     Ok(Split { units, whole, runs_on_sm_70: splitter.backport.has_succeeded() })
 }
 
+fn never_returns(item: &Item) -> bool {
+    let signature = item.text.split('{').next().unwrap_or_default();
+    item.kind == Kind::Function && signature.contains(".noreturn")
+}
+
 struct Splitter<'a> {
     linker: &'a Linker<'a>,
+    optimise: bool,
     backport: Backport<'a>,
     /// The listing of each item that a unit has needed so far, by the item's index.
     listings: BTreeMap<usize, Listing>,
@@ -119,13 +124,28 @@ impl Splitter<'_> {
         [dependencies, kernels]
     }
 
+    /// How many of `name` and the functions that it calls use a cell.
+    fn functions_with_cells(&self, name: &str) -> usize {
+        let reached = self.linker.reach(&[name]).items;
+        reached.iter().filter(|&&item| self.linker.items[item].text.contains(CELL)).count()
+    }
+
     /// An item's text with every change that both architectures need.
     fn rewrite(&self, item: &Item) -> String {
-        let text = fence_core_atomics(item.text);
-        match item.kind {
-            Kind::Entry => finish(&report::wire(&text, |name| report::callee(self.linker, name))),
-            _ => text.into(),
+        let mut text = fence_core_atomics(item.text);
+        let is_entry = item.kind == Kind::Entry;
+        if is_entry {
+            text = finish(&text).into();
         }
+        if self.optimise && item.kind != Kind::Variable {
+            let only_panics = |name: &str| {
+                self.linker.named(name).any(never_returns) && self.functions_with_cells(name) == 0
+            };
+            let hoisted = checks::hoist(&panics::unshare(&text, &only_panics), &only_panics);
+            let is_alone = is_entry && self.functions_with_cells(item.name) == 1;
+            text = cells::weaken(&hoisted, is_alone).into();
+        }
+        if is_entry { report::wire(&text, |name| report::callee(self.linker, name)) } else { text.into() }
     }
 }
 
@@ -170,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_kernel_gets_what_it_needs_and_no_more() {
-        let Split { units, runs_on_sm_70, .. } = split(MODULE, &[].into()).unwrap();
+        let Split { units, runs_on_sm_70, .. } = split(MODULE, &[].into(), true).unwrap();
         let Unit { kernels, dependencies, code } = &units[0];
         let Attributes { packet_bytes, layouts, precompile, .. } = &kernels[0].attributes;
         assert_eq!((*packet_bytes, &layouts[..], *precompile), (24, &[17, 4][..], true));
@@ -190,7 +210,7 @@ mod tests {
     fn kernels_share_a_module_only_for_a_mutable_static() {
         let modules = |statics: &[&str]| {
             let units =
-                split(MODULE, &statics.iter().map(|it| it.to_string()).collect()).unwrap().units;
+                split(MODULE, &statics.iter().map(|it| it.to_string()).collect(), true).unwrap().units;
             let symbols = |unit: Unit| unit.kernels.into_iter().map(|it| it.symbol).collect();
             units.into_iter().map(symbols).collect::<Vec<Vec<_>>>()
         };
@@ -202,21 +222,21 @@ mod tests {
     fn a_call_through_a_pointer_keeps_every_function_whose_address_is_taken() {
         let module =
             MODULE.replace("\tcall.uni helper", "\tp : .callprototype ()_ ();\n\tcall.uni helper");
-        let units = split(&module, &[].into()).unwrap().units;
+        let units = split(&module, &[].into(), true).unwrap().units;
         assert!(units[0].dependencies.as_str().contains("func_retval0) format("));
     }
 
     #[test]
     fn only_a_kernel_that_reaches_an_exit_can_fail() {
         let module = MODULE.replace("helper()\n{\n", "helper()\n{\n\texit;\n");
-        let units = split(&module, &[].into()).unwrap().units;
+        let units = split(&module, &[].into(), true).unwrap().units;
         assert_eq!(units.iter().map(Unit::can_fail).collect::<Vec<_>>(), [true, false, false]);
     }
 
     #[test]
     fn a_function_without_code_is_named() {
         let module = ".extern .func missing\n()\n;\n.visible .entry third()\n{\n\tcall.uni missing, ();\n}\n";
-        let error = split(module, &[].into()).err().unwrap().0;
+        let error = split(module, &[].into(), true).err().unwrap().0;
         assert!(error.contains("`third` calls `missing`"), "{error}");
     }
 }

@@ -1,13 +1,14 @@
 //! An array of fixed rank, as a kernel sees it.
 
 use super::{Borrowed, check_index};
+use crate::arch;
 use crate::launch::Item;
 use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Index;
 
 /// A whole array or view of rank `N`, with any strides. Index it as `u[[z, y, x]]`, which checks
-/// each axis.
+/// each axis. An axis must have fewer than 2³² elements.
 ///
 /// | Parameter | The host passes |
 /// |---|---|
@@ -36,28 +37,35 @@ impl<X, const N: usize> Tensor<X, N> {
     #[inline(always)]
     #[must_use]
     pub fn shape(&self) -> [usize; N] {
-        self.0.shape
+        core::array::from_fn(|axis| self.len(axis))
     }
 
     /// The element at `index`, or `None` if that is out of bounds on any axis.
     #[inline(always)]
     #[must_use]
     pub fn get(&self, index: [usize; N]) -> Option<&X> {
-        let is_inside = (0..N).fold(true, |all, axis| all & (index[axis] < self.0.shape[axis]));
+        let is_inside = (0..N).fold(true, |all, axis| all & (index[axis] < self.len(axis)));
         // SAFETY: the index is in bounds.
         is_inside.then(|| unsafe { self.element(index) })
+    }
+
+    #[inline(always)]
+    fn len(&self, axis: usize) -> usize {
+        self.0.shape[axis] as usize
     }
 
     /// # Safety
     /// `index` is in bounds.
     #[inline(always)]
     unsafe fn element(&self, index: [usize; N]) -> &X {
-        let mut element = core::ptr::with_exposed_provenance::<X>(self.0.address);
-        for (index, stride) in index.into_iter().zip(self.0.strides) {
-            element = element.wrapping_byte_offset(index as isize * stride);
+        let mut address = self.0.address;
+        #[allow(clippy::needless_range_loop)]
+        for axis in 0..N {
+            let offset = arch::widen(index[axis] as u32) * self.0.strides[axis];
+            address = address.wrapping_add_signed(offset);
         }
         // SAFETY: the host keeps the memory alive, and lends writable memory only as cells.
-        unsafe { &*element }
+        unsafe { &*core::ptr::with_exposed_provenance(address) }
     }
 }
 
@@ -69,7 +77,7 @@ impl<X, const N: usize> Index<[usize; N]> for Tensor<X, N> {
     fn index(&self, index: [usize; N]) -> &X {
         #[allow(clippy::needless_range_loop)]
         for axis in 0..N {
-            check_index(axis, index[axis], self.0.shape[axis]);
+            check_index(axis, index[axis], self.len(axis));
         }
         // SAFETY: the index is in bounds.
         unsafe { self.element(index) }
@@ -91,9 +99,10 @@ impl<X: Item, const N: usize> Borrowed for Tensor<X, N> {
 #[repr(C)]
 pub struct Strided<X, const N: usize> {
     pub address: usize,
-    pub shape: [usize; N],
     /// In bytes.
     pub strides: [isize; N],
+    /// With 32 bits, an index takes half the registers and half the multiplications.
+    pub shape: [u32; N],
     pub item: PhantomData<fn() -> X>,
 }
 

@@ -109,13 +109,9 @@ pub fn nbody(
 }
 
 #[broadcast(fma)]
-pub fn stencil(Position([z, y, x]): Position<3>, u: &Tensor<f32, 3>) -> f32 {
-    let [depth, height, width] = u.shape();
-    if x == 0 || y == 0 || z == 0 || x == width - 1 || y == height - 1 || z == depth - 1 {
-        return u[[z, y, x]];
-    }
-    let sides = u[[z, y, x - 1]] + u[[z, y, x + 1]] + u[[z, y - 1, x]] + u[[z, y + 1, x]];
-    0.4 * u[[z, y, x]] + 0.1 * (sides + u[[z - 1, y, x]] + u[[z + 1, y, x]])
+pub fn stencil(u: &Window<f32, 3, 3, 3>) -> f32 {
+    let sides = u[[1, 1, 0]] + u[[1, 1, 2]] + u[[1, 0, 1]] + u[[1, 2, 1]];
+    0.4 * u[[1, 1, 1]] + 0.1 * (sides + u[[0, 1, 1]] + u[[2, 1, 1]])
 }
 
 #[broadcast(fma)]

@@ -132,6 +132,15 @@ pub unsafe fn read<W: Element, M: Memory>(address: *mut W) -> W {
     from_bits(unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.load())
 }
 
+#[inline]
+pub fn widen(index: u32) -> isize {
+    index as isize
+}
+
+/// Every load of a cell is made once here.
+#[inline]
+pub fn read_once<W>(_: W) {}
+
 /// # Safety
 /// `address` is an aligned word inside a cell in memory `M`.
 #[inline]

@@ -246,6 +246,14 @@ pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
     }
 }
 
+/// Keeps the loads of cells that `word` comes from relaxed, so that each is made once.
+#[inline(always)]
+pub fn read_once<W: Element>(word: W) {
+    let bits = to_bits(word);
+    // SAFETY: it is only a comment, which the builder takes for a use of the registers.
+    unsafe { asm!("// {} {}", in(reg64) bits as u64, in(reg64) (bits >> 64) as u64, options(nomem)) };
+}
+
 /// # Safety
 /// `address` points to `bytes` readable bytes of global memory, aligned to their number.
 #[inline(always)]
@@ -328,6 +336,13 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
             to = out(reg16) bits, from = in(reg32) value, options(pure, nomem, nostack));
     }
     bf16::from_bits(bits)
+}
+
+/// `index` as 64 bits, hidden from LLVM. It would otherwise undo the narrowing, and give each access in
+/// a loop four registers for its address and its step.
+#[inline(always)]
+pub fn widen(index: u32) -> isize {
+    cvt!("cvt.u64.u32", reg64, reg32, index)
 }
 
 /// An optimisation barrier. It stops LLVM from hoisting what depends on `value` out of a loop, which

@@ -59,8 +59,13 @@ fn exit() -> ! {
 }
 
 #[inline(always)]
+pub fn has_failed() -> bool {
+    claimed().load() != 0
+}
+
+#[inline(always)]
 pub fn exit_if_failed() {
-    if claimed().load() != 0 {
+    if has_failed() {
         exit();
     }
 }

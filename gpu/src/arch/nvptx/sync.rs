@@ -43,6 +43,7 @@ pub fn count(meeting: Meeting, vote: bool) -> u32 {
 #[track_caller]
 pub fn grid() {
     block(Meeting::GridSync);
+    let mut is_well = false;
     if arch::thread() == 0 {
         let address = report::arrivals();
         // The grid's additions sum to 2³¹, so the last to arrive flips the top bit.
@@ -50,15 +51,19 @@ pub fn grid() {
         let before = Place::<u32, Global, scope::Device, Release> { address, mode: PhantomData }
             .native::<true>(arch::Native::Add, share.into())
             .unwrap_or(0);
+        // Here its latency overlaps the addition's. A later failure is seen at the next sync.
+        let has_failed = report::has_failed();
         let arrivals = Place::<u32, Global, scope::Device, Acquire> { address, mode: PhantomData };
         let mut wait = Wait::new();
         while (arrivals.load() ^ before) >> 31 == 0 {
             wait.turn();
         }
+        is_well = !has_failed;
     }
-    block(Meeting::GridSync);
-    // After a failure, thread 0 may have left without waiting.
-    report::exit_if_failed();
+    // There is no vote if thread 0 saw a failure, or if it has left without waiting.
+    if count(Meeting::GridSync, is_well) == 0 {
+        report::exit_if_failed();
+    }
 }
 
 #[inline(always)]
