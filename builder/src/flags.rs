@@ -15,8 +15,8 @@ pub const NO_SINKING: &str = "-Cllvm-args=-instcombine-code-sinking=false";
 pub const FOR_APPLICATIONS: [&str; 4] = [
     NO_SINKING,
     "-Cllvm-args=-disable-machine-sink",
-    // These unroll a long loop about as often as `nvcc` does.
-    "-Cllvm-args=-unroll-partial-threshold=800",
+    // A short loop body is copied up to 8 times. Copies of a long one would only cost registers.
+    "-Cllvm-args=-unroll-partial-threshold=160",
     "-Cllvm-args=-unroll-max-count=8",
 ];
 

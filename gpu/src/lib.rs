@@ -53,6 +53,7 @@ pub mod kernels;
 mod launch;
 mod math;
 mod number;
+mod outline;
 mod packed;
 #[allow(missing_docs)]
 mod parameter;
@@ -116,6 +117,7 @@ pub mod __private {
     pub use crate::launch::*;
     pub use crate::math::table::{formula_functions, ops_functions};
     pub use crate::number::{Class, Primitive};
+    pub use crate::outline::*;
     pub use crate::parameter::*;
     pub use crate::shaped::{Borrowed, fields::*, fixed::*, tensor::Strided, window::Windows};
     pub use crate::signature::*;

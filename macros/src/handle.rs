@@ -6,6 +6,7 @@
 
 use crate::instances::{choices, representatives, symbols};
 use crate::options::{List, Member, Options};
+use crate::outline;
 use crate::parameter::{Parameter, nested};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -41,7 +42,17 @@ pub struct Marker {
 
 impl Handle {
     pub fn parse(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> Result<Self> {
-        let (mut options, function): (Options, ItemFn) = (syn::parse(options)?, syn::parse(item)?);
+        let is_large = outline::is_large(item.clone().into());
+        let mut options: Options = syn::parse(options)?;
+        let mut function: ItemFn = syn::parse(item)?;
+        if is_large {
+            outline::cut(&mut function);
+            // The broadcast would otherwise have a copy for each of a thread's elements.
+            if function.attrs.iter().all(|it| !it.path().is_ident("inline")) {
+                function.attrs.push(parse_quote!(#[inline(never)]));
+            }
+            options.is_large = true;
+        }
         let signature = &function.sig;
         if signature.asyncness.is_some() || signature.abi.is_some() {
             let why = "this must be a plain `fn`: not `async` or `extern`";
@@ -180,7 +191,7 @@ impl Handle {
 
     /// `Entry::annotate`, which tells the builder the options, and the layouts of `count` parameters.
     fn annotation(&self, count: usize) -> TokenStream {
-        let Options { threads, min_blocks, precompile, fma, is_routine, .. } = &self.options;
+        let Options { threads, min_blocks, precompile, fma, is_large, is_routine, .. } = &self.options;
         let (mut words, mut size) = (String::new(), TokenStream::new());
         if !threads.lengths().is_empty() {
             let most = threads.most();
@@ -188,7 +199,7 @@ impl Handle {
             size = quote!(, #most);
         }
         words.extend(min_blocks.map(|blocks| format!(" .minnctapersm {blocks}")));
-        let flags = [(precompile, " precompile"), (fma, " fma"), (is_routine, " routine")];
+        let flags = [(precompile, " precompile"), (fma, " fma"), (is_large, " large"), (is_routine, " routine")];
         words.extend(flags.iter().filter(|(is_set, _)| **is_set).map(|(_, word)| *word));
         let (types, indices) = (self.type_parameters(), (0..count).map(syn::Index::from));
         quote!(::warpwise_gpu::__annotate!(#words, (#types), [#(#indices)*] #size);)

@@ -7,6 +7,7 @@ mod handle;
 mod instances;
 mod kernel;
 mod options;
+mod outline;
 mod parameter;
 mod sharing;
 

@@ -14,6 +14,8 @@ pub struct Options {
     pub precompile: bool,
     pub fma: bool,
     pub is_adjacent: bool,
+    /// Whether the function has been cut into parts. The macro sets it.
+    pub is_large: bool,
     /// For the operations of formulas, whose PTX the host pastes into its own kernels.
     pub is_routine: bool,
     /// For our own kernels that must have the same type of arguments, and so no names in it.

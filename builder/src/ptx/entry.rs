@@ -33,7 +33,7 @@ impl Attributes {
 const ATTRIBUTES: &str = "// warpwise:";
 
 /// In the order in which they are written.
-const FLAGS: [&str; 3] = [" precompile", " fma", " routine"];
+const FLAGS: [&str; 4] = [" precompile", " fma", " large", " routine"];
 
 /// Whether any entry in `text` has this flag.
 pub fn has_flag(text: &str, flag: &str) -> bool {

@@ -57,3 +57,9 @@ pub mod fast {
 
     crate::math::table::fast_functions!(define);
 }
+
+/// The receiver of a maths method in a very large function. The CPU's maths is never inlined.
+#[inline(always)]
+pub fn apart<T>(value: T) -> T {
+    value
+}

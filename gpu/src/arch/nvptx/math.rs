@@ -45,3 +45,34 @@ pub mod fast {
 
     crate::math::table::fast_functions!(declare);
 }
+
+/// The receiver of a maths method in a very large function.
+#[inline(always)]
+pub fn apart<T>(value: T) -> Apart<T> {
+    Apart(value)
+}
+
+/// If `T` is a float, its maths methods are never inlined. Any other type's are reached by `Deref`.
+pub struct Apart<T>(T);
+
+impl<T> core::ops::Deref for Apart<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+macro_rules! never_inline {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) = $single:ident, $double:ident, $cpu:ident;)*) => {
+        impl<T: crate::Float> Apart<T> {$(
+            #[inline(never)]
+            pub fn $name(self $(, $arg: T)*) -> T {
+                T::$name(self.0 $(, $arg)*)
+            }
+        )*}
+    };
+}
+
+crate::math::table::float_functions!(never_inline);
