@@ -52,7 +52,8 @@ impl Library {
         let mut rows = BTreeMap::new();
         for unit in &ptx.units {
             let machine_code = match ptxas {
-                Some(ptxas) if unit.kernels.iter().any(|kernel| kernel.attributes.precompile) => {
+                // `ptxas` takes minutes over a large unit, unless its output is then linked.
+                Some(ptxas) if unit.wants_machine_code() && !unit.is_large() => {
                     let cubin = self.assemble(ptxas, architecture, unit)?;
                     self.part(&cubin)
                 }
@@ -60,11 +61,11 @@ impl Library {
             };
             let dependencies = self.part(unit.dependencies.as_str().as_bytes());
             let code = self.part(unit.code.as_str().as_bytes());
-            let can_fail = unit.can_fail();
+            let (can_fail, is_large) = (unit.can_fail(), unit.is_large());
             for Kernel { symbol, attributes } in &unit.kernels {
                 let row = format!(
                     "Row {{ symbol: {symbol:?}, packet_bytes: {}, layouts: &{:?}, \
-                     can_fail: {can_fail}, ptx: [{dependencies}, {code}], \
+                     can_fail: {can_fail}, is_large: {is_large}, ptx: [{dependencies}, {code}], \
                      machine_code: {machine_code} }},\n",
                     attributes.packet_bytes, attributes.layouts
                 );

@@ -2,8 +2,8 @@
 //! that nothing is written beside the user's sources.
 
 use crate::error::{At, Error, Result};
-use crate::script::{rerun_if_changed, write_if_changed};
 use crate::flags::{NO_JUMP_THREADING, NO_SINKING};
+use crate::script::{rerun_if_changed, write_if_changed};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};

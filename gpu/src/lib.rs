@@ -94,6 +94,9 @@ pub use warpwise_macros::{Fields, atomic, broadcast, kernel};
 /// assert_eq!(halve::call(3.0_f32), 1.5);
 /// ```
 pub mod prelude {
+    // The macros' code names this crate. This is for crates that reach it only through `warpwise`.
+    #[doc(hidden)]
+    pub use crate as warpwise_gpu;
     pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release, SeqCst, fence, scope};
     pub use crate::{
         Atomic, Block, Cell, Cooperative, Element, Float, Integer, Number, Position, Scalar,

@@ -2,7 +2,7 @@
 
 pub use crate::arch::math::apart;
 
-/// Runs one part of the function.
+/// Runs one part of the function. The builder knows a large kernel by this name.
 #[inline(never)]
 pub fn part<R>(part: impl FnOnce() -> R) -> R {
     part()

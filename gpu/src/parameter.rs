@@ -226,7 +226,8 @@ mod tests {
 
     fn agree<A, B>() -> bool {
         let layout = |it: Parameter| it.layout(it.numbers.get());
-        let [a, b] = [Parameter::of::<A>("", Role::Slice, 0), Parameter::of::<B>("", Role::Slice, 0)];
+        let [a, b] =
+            [Parameter::of::<A>("", Role::Slice, 0), Parameter::of::<B>("", Role::Slice, 0)];
         layout(a).agrees_with(layout(b))
     }
 
@@ -234,11 +235,16 @@ mod tests {
     fn shaped_parameters_differ_by_rank_size_or_field() {
         fn agree<A: Described, B: Described>() -> bool {
             let layout = |it: Parameter| it.layout(it.numbers.get());
-            layout(Parameter::of_argument::<A>("")).agrees_with(layout(Parameter::of_argument::<B>("")))
+            layout(Parameter::of_argument::<A>(""))
+                .agrees_with(layout(Parameter::of_argument::<B>("")))
         }
         type Two<A, B> = Pair<Slice<A>, Pair<Slice<B>, ()>>;
-        assert!(agree::<Strided<u8, 2>, Strided<u8, 2>>() && agree::<Two<u8, u64>, Two<u8, usize>>());
-        assert!(!agree::<Strided<u8, 2>, Strided<u8, 3>>() && !agree::<Strided<u8, 1>, Slice<u8>>());
+        assert!(
+            agree::<Strided<u8, 2>, Strided<u8, 2>>() && agree::<Two<u8, u64>, Two<u8, usize>>()
+        );
+        assert!(
+            !agree::<Strided<u8, 2>, Strided<u8, 3>>() && !agree::<Strided<u8, 1>, Slice<u8>>()
+        );
         assert!(!agree::<Windows<u8, 3, 5, 0>, Windows<u8, 5, 3, 0>>());
         assert!(!agree::<Two<u8, u64>, Two<u64, u8>>());
     }

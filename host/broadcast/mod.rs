@@ -1,5 +1,6 @@
 //! Running a `#[broadcast]` function over arrays.
 
+mod locate;
 mod plan;
 mod results;
 mod run;

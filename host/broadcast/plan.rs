@@ -25,7 +25,7 @@ use warpwise_gpu::__private::{AXES, MOST_PLACES, Mode, Track};
 /// What the plan needs to know of the function.
 pub(super) struct Kernel {
     /// For each operand, or 0 for one that is not in memory.
-    pub element_bytes: SmallVec<[usize; 4]>,
+    pub element_bytes: SmallVec<[usize; 6]>,
     /// How many operands are outputs. They come first.
     pub outputs: usize,
     /// The elements in a group, or 0 if a thread can take only one element.
@@ -47,22 +47,23 @@ pub(super) struct Pass {
 
 /// The operand in memory with the most distinct elements. A tie goes to the first.
 ///
-/// If there is none, or if the function gathers and none has an element for each of the region's,
-/// it is the last operand. With a `Position`, that is the last coordinate.
-fn lead(region: &Region, kernel: &Kernel) -> usize {
+/// A function that gathers has no lead unless that one has an element for each of the region's.
+pub(super) fn lead(region: &Region, kernel: &Kernel) -> Option<usize> {
     let footprint = |operand: &usize| {
         let moving = region.axes.iter().filter(|axis| axis.strides[*operand] != 0);
         moving.map(|axis| axis.len).product::<usize>()
     };
     let in_memory = (0..region.starts.len()).filter(|operand| kernel.element_bytes[*operand] != 0);
     let largest = in_memory.rev().max_by_key(footprint);
-    let is_enough = |operand: &usize| !kernel.gathers || footprint(operand) == region.len();
-    largest.filter(is_enough).unwrap_or(region.starts.len() - 1)
+    largest.filter(|operand| !kernel.gathers || footprint(operand) == region.len())
 }
 
-/// `region` has at least one operand.
-pub(super) fn plan(region: Region, kernel: &Kernel, tuning: &Tuning) -> SmallVec<[Pass; 1]> {
-    let lead = lead(&region, kernel);
+pub(super) fn plan(
+    region: Region,
+    lead: usize,
+    kernel: &Kernel,
+    tuning: &Tuning,
+) -> SmallVec<[Pass; 1]> {
     let mut passes = SmallVec::new();
     let mut remainders = Vec::new();
     let mut next = Some(region);

@@ -3,11 +3,15 @@
 //! A small call on contiguous arrays of one size is one launch, with an element for each thread.
 //! Any other call is described as a [`Region`], which [`plan`] covers with one or more launches.
 
+use super::locate::{Numbering, locate_flat};
 use super::plan::{self, Kernel, Pass};
-use crate::device::{Code, Queue};
+use crate::device::{Code, Use, Uses};
+use crate::error::Locator;
 use crate::geometry::{Operand, Region, Shape, broadcast_shapes, element_count};
 use crate::launch::Binder;
+use crate::tuning::Tuning;
 use crate::{Error, Grid, Result};
+use std::borrow::Cow;
 use warpwise_gpu::__private::{Function, Operands, Pair, Signature, Sweep, Walk};
 
 /// The shape that the inputs broadcast to.
@@ -67,11 +71,15 @@ pub(super) fn run<G, F: Function<G>>(
     let code = Code::of::<G, F>();
     let len = element_count(shape, 1)?;
     let tuning = device.tuning();
-    let launch = |queue: &mut Queue, walk: Walk, groups, operands| {
-        let geometry = Grid::threads(walk.places as usize).resolve(queue, 0)?;
-        // SAFETY: the tracks cover each element of the bound arrays once, and borrowing keeps the
-        // outputs apart from each other and from the inputs.
-        unsafe { queue.launch(geometry, Sweep { walk, groups, operands }) }
+    // `locator` is given the size of a block.
+    let launch = |uses: &Uses, walk: Walk, groups, operands, locator: &dyn Fn(usize) -> Locator| {
+        device.submit(&code, uses, &mut |queue| {
+            let geometry = Grid::threads(walk.places as usize).resolve(queue, 0)?;
+            let sweep = Sweep { walk, groups, operands };
+            // SAFETY: the tracks cover each element of the bound arrays once, and borrowing keeps
+            // the outputs apart from each other and from the inputs.
+            unsafe { queue.launch_located(geometry, sweep, &|| locator(geometry.threads)) }
+        })
     };
 
     // Small contiguous arrays of one size skip planning, which would take a tenth of the call.
@@ -88,44 +96,79 @@ pub(super) fn run<G, F: Function<G>>(
             }
         });
         let walk = Walk::new([len].into_iter());
-        return device.submit(&code, &binder.uses, &mut |queue| launch(queue, walk, 0, operands));
+        return launch(&binder.uses, walk, 0, operands, &|threads| flat_locator(shape, threads));
     }
 
-    // A function with no element operand still has a shape to cover, and a plan needs an operand.
-    let unstored = coordinates.max(usize::from(binder.operands().next().is_none()));
     let kernel = Kernel {
-        element_bytes: element_bytes(binder, unstored),
+        element_bytes: element_bytes(binder, coordinates),
         outputs: binder.outputs.len(),
         lanes: SweepOf::<G, F>::LANES,
         groups: SweepOf::<G, F>::GROUPS,
         gathers: F::GATHERS,
     };
-    let passes = plan::plan(region(binder, shape, coordinates, unstored)?, &kernel, &tuning);
-    device.submit(&code, &binder.uses, &mut |queue| {
-        passes.iter().try_for_each(|pass: &Pass| {
-            let mut operand = 0..;
-            operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
-            launch(queue, pass.region.walk(), pass.groups(&kernel), operands)
-        })
+    let region = region(binder, shape, coordinates)?;
+    if len == 0 {
+        return device.submit(&code, &binder.uses, &mut |_| Ok(()));
+    }
+    each_pass(region, &kernel, &tuning, &binder.uses, &mut |uses, pass, locator| {
+        let mut operand = 0..;
+        operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
+        launch(uses, pass.region.walk(), pass.groups(&kernel), operands, locator)
     })
 }
 
-/// The size of each operand's elements in the kernel's order, or 0 if it is not in memory.
-fn element_bytes(binder: &Binder, unstored: usize) -> smallvec::SmallVec<[usize; 4]> {
-    let arrays = binder.operands().map(|operand| operand.map_or(0, |it| it.element_bytes));
-    arrays.chain(std::iter::repeat_n(0, unstored)).collect()
+fn flat_locator(shape: &[usize], threads: usize) -> Locator {
+    let shape = Shape::from_slice(shape);
+    Box::new(move |fault| locate_flat(&shape, threads, fault))
 }
 
-/// All of `shape`, with each operand's strides in bytes. After the binder's operands come
-/// `unstored` more, which are the `coordinates` if there are any.
-fn region(binder: &Binder, shape: &[usize], coordinates: usize, unstored: usize) -> Result<Region> {
+type LaunchPass<'a> = dyn FnMut(&Uses, &Pass, &dyn Fn(usize) -> Locator) -> Result<()> + 'a;
+
+/// Plans `region`, and calls `launch` for each pass. Each is an operation of its own, so that a fault
+/// tells which one failed.
+fn each_pass(
+    mut region: Region,
+    kernel: &Kernel,
+    tuning: &Tuning,
+    uses: &Uses,
+    launch: &mut LaunchPass,
+) -> Result<()> {
+    let (lead, numbers) = (plan::lead(&region, kernel), region.starts.len());
+    let numbering = Numbering::add_to(&mut region, lead);
+    let mut uses = Cow::Borrowed(uses);
+    for (index, pass) in
+        plan::plan(region, lead.unwrap_or(numbers), kernel, tuning).iter().enumerate()
+    {
+        // A later pass must not clear the poison that an earlier one leaves.
+        if index == 1 {
+            let overwritten = uses.to_mut().iter_mut().filter(|(_, how)| *how == Use::Overwrite);
+            overwritten.for_each(|(_, how)| *how = Use::Modify);
+        }
+        launch(&uses, pass, &|threads| {
+            let (numbering, Pass { region, lane, group }) = (numbering.clone(), pass.clone());
+            let steps: Vec<_> = lane.into_iter().chain(group).collect();
+            Box::new(move |fault| numbering.locate(&region, &steps, threads, fault))
+        })?;
+    }
+    Ok(())
+}
+
+/// The size of each operand's elements in the kernel's order, or 0 if it is not in memory. The last
+/// is for the [`Numbering`].
+fn element_bytes(binder: &Binder, coordinates: usize) -> smallvec::SmallVec<[usize; 6]> {
+    let arrays = binder.operands().map(|operand| operand.map_or(0, |it| it.element_bytes));
+    arrays.chain(std::iter::repeat_n(0, coordinates + 1)).collect()
+}
+
+/// All of `shape`, with each operand's strides in bytes.
+fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region> {
     if coordinates != 0 && coordinates != shape.len() {
         return Err(Error::Shape(format!(
             "the function takes a `Position<{coordinates}>`, but shape {shape:?} has rank {}",
             shape.len()
         )));
     }
-    let positions = std::iter::repeat_n(None, unstored);
+    let positions = std::iter::repeat_n(None, coordinates);
     let mut region = Region::over(shape, binder.operands().chain(positions));
     // Each coordinate is an operand that moves by 1 along its own axis. The last is the fastest.
     for (axis, from_end) in region.axes.iter_mut().zip(1..=coordinates) {

@@ -5,6 +5,7 @@
 use super::code::{Code, Geometry};
 use super::poison::{Poison, Use};
 use crate::Result;
+use crate::error::Locator;
 use crate::tuning::{Limits, Tuning};
 use std::any::Any;
 use std::fmt::Display;
@@ -120,6 +121,9 @@ pub(super) trait Operation {
         packet: *mut Report,
         arguments: *const (),
     ) -> Result<()>;
+
+    /// Keeps a locator for the launch that was just queued, if that may yet fail.
+    fn keep_locator(&mut self, _make: &dyn Fn() -> Locator) {}
 
     /// Launches a kernel that was compiled at run time, in place of the operation's own.
     ///

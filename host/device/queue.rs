@@ -5,6 +5,7 @@ use super::buffer::Uses;
 use super::code::{Code, Geometry};
 use super::handle::Device;
 use super::poison::Use;
+use crate::error::Locator;
 use crate::{Error, Result};
 use warpwise_gpu::__private::{Packet, Report};
 
@@ -98,6 +99,29 @@ impl Queue<'_> {
         let arguments = &raw const packet.arguments;
         // SAFETY: the caller's promise. A packet starts with its report.
         unsafe { self.launch_packet(geometry, whole.cast(), arguments.cast()) }
+    }
+
+    /// As [`launch`](Self::launch), for the only launch of an operation. If it fails, the locator
+    /// that `make` gives names the elements in the fault.
+    ///
+    /// # Safety
+    /// As there.
+    pub unsafe fn launch_located<A>(
+        &mut self,
+        geometry: Geometry,
+        arguments: A,
+        make: &dyn Fn() -> Locator,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let launched = unsafe { self.launch(geometry, arguments) };
+        self.locate(launched, make)
+    }
+
+    fn locate(&mut self, launched: Result<()>, make: &dyn Fn() -> Locator) -> Result<()> {
+        match launched {
+            Err(Error::Kernel(fault)) => Err(Error::Kernel(fault.located(&make()))),
+            other => other.map(|()| self.operation.keep_locator(make)),
+        }
     }
 
     /// The part of [`launch`](Self::launch) that is not generic.

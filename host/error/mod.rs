@@ -4,8 +4,8 @@ pub(crate) mod diagnostic;
 mod excerpt;
 mod fault;
 
-pub(crate) use fault::Details;
 pub use fault::Fault;
+pub(crate) use fault::{Details, Elements, Locator};
 
 /// A result whose error is [`Error`].
 ///

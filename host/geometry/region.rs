@@ -17,7 +17,7 @@ pub(crate) struct Operand {
 }
 
 /// One number for each operand.
-type Strides = SmallVec<[isize; 4]>;
+type Strides = SmallVec<[isize; 6]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Axis {

@@ -172,7 +172,9 @@ impl Binder {
         how: Use,
     ) -> Result<Strided<X, N>> {
         let lengths = array.shape();
-        let refuse = |why| Err(Error::Shape(format!("a `Tensor` {why}, so it cannot take shape {lengths:?}")));
+        let refuse = |why| {
+            Err(Error::Shape(format!("a `Tensor` {why}, so it cannot take shape {lengths:?}")))
+        };
         let Ok(shape) = <[usize; N]>::try_from(lengths) else {
             return refuse(format!("has rank {N} here"));
         };

@@ -37,9 +37,16 @@ enum Extent {
     Threads(usize),
     Resident,
     /// The blocks along each of the first `rank` axes. The other counts are 1.
-    Tiles { counts: [usize; 3], rank: usize },
+    Tiles {
+        counts: [usize; 3],
+        rank: usize,
+    },
     /// Tiles that cannot cover their shape, which has this rank.
-    BadTiles { tile: [usize; 3], rank: usize, shape_rank: usize },
+    BadTiles {
+        tile: [usize; 3],
+        rank: usize,
+        shape_rank: usize,
+    },
 }
 
 impl Grid {
@@ -62,7 +69,8 @@ impl Grid {
     pub fn tiles<const N: usize>(shape: impl AsRef<[usize]>, tile: [usize; N]) -> Self {
         const { assert!(matches!(N, 1..=3), "a grid has 1 to 3 axes") };
         let shape = shape.as_ref();
-        let padded = |len: &dyn Fn(usize) -> usize| [0, 1, 2].map(|i| if i < N { len(i) } else { 1 });
+        let padded =
+            |len: &dyn Fn(usize) -> usize| [0, 1, 2].map(|i| if i < N { len(i) } else { 1 });
         let extent = if shape.len() == N && !tile.contains(&0) {
             Extent::Tiles { counts: padded(&|axis| shape[axis].div_ceil(tile[axis])), rank: N }
         } else {

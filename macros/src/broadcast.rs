@@ -16,7 +16,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
             "a broadcast cannot be an `unsafe fn`: use `#[kernel]`, whose launch can be unsafe";
         return Err(Error::new_spanned(unsafety, why));
     }
-    let private = quote!(::warpwise_gpu::__private);
+    let private = quote!(warpwise_gpu::__private);
     let (mut sources, mut coordinates) = (vec![], vec![]);
     let (mut descriptions, mut names, mut values) = (vec![], vec![], vec![]);
     for (i, Parameter { name, ty, kind }) in handle.parameters()?.into_iter().enumerate() {

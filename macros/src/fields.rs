@@ -6,7 +6,7 @@ use quote::quote;
 use syn::{Data, DeriveInput, Error, Result, Type, parse_quote};
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    let private = quote!(::warpwise_gpu::__private);
+    let private = quote!(warpwise_gpu::__private);
     let (name, mut generics) = (&input.ident, input.generics.clone());
     let (Data::Struct(data), 1) = (&input.data, generics.lifetimes().count()) else {
         let why = "`Fields` needs a struct with one lifetime, which its slices borrow for";
@@ -25,7 +25,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         rest = quote!(#rest.1);
     }
     for parameter in generics.type_params_mut() {
-        parameter.bounds.push(parse_quote!(::warpwise_gpu::Element));
+        parameter.bounds.push(parse_quote!(warpwise_gpu::Element));
     }
     let (declared, given, bounds) = generics.split_for_impl();
     let own: Type = parse_quote!(#name #given);

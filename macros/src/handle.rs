@@ -51,7 +51,6 @@ impl Handle {
             if function.attrs.iter().all(|it| !it.path().is_ident("inline")) {
                 function.attrs.push(parse_quote!(#[inline(never)]));
             }
-            options.is_large = true;
         }
         let signature = &function.sig;
         if signature.asyncness.is_some() || signature.abi.is_some() {
@@ -65,7 +64,8 @@ impl Handle {
                 GenericParam::Type(it) => (&it.ident, &mut types, "types", "f32, f64"),
                 GenericParam::Const(it) => (&it.ident, &mut constants, "values", "16, 32"),
                 GenericParam::Lifetime(_) => {
-                    let why = "a parameter lives for one launch: remove the lifetime, or write `'_`";
+                    let why =
+                        "a parameter lives for one launch: remove the lifetime, or write `'_`";
                     return Err(Error::new_spanned(parameter, why));
                 }
             };
@@ -129,12 +129,12 @@ impl Handle {
 
     /// The function's generics, held to the listed types and values.
     fn generics(&self) -> Generics {
-        let (private, owner) = (quote!(::warpwise_gpu::__private), self.list_owner());
+        let (private, owner) = (quote!(warpwise_gpu::__private), self.list_owner());
         let mut generics = self.function.sig.generics.clone();
         let predicates = &mut generics.make_where_clause().predicates;
         for (n, List { parameter, group, .. }) in self.types.iter().enumerate() {
             predicates.push(match group {
-                Some(group) => parse_quote!(#parameter: ::warpwise_gpu::#group),
+                Some(group) => parse_quote!(#parameter: warpwise_gpu::#group),
                 None => parse_quote!(#parameter: #private::Listed<#owner, #n>),
             });
         }
@@ -147,7 +147,7 @@ impl Handle {
     /// The impls that number the members of the lists, and the statements that set `__index` to the
     /// number of the instantiation.
     fn numbering(&self) -> (TokenStream, TokenStream) {
-        let (private, owner) = (quote!(::warpwise_gpu::__private), self.list_owner());
+        let (private, owner) = (quote!(warpwise_gpu::__private), self.list_owner());
         let (mut impls, mut statements) = (TokenStream::new(), quote!(let __index = 0;));
         if !self.constants.is_empty() {
             for (index, constants) in choices(&self.constants).iter().enumerate() {
@@ -184,14 +184,14 @@ impl Handle {
             let (constants, types) = instances[index].split_at(self.constants.len());
             let (symbol, handle) = (&symbols[index], self.type_with(constants));
             let types = types.iter().map(|it| &it.argument);
-            quote!(::warpwise_gpu::__entry!(#symbol, #handle, (#(#types,)*));)
+            quote!(warpwise_gpu::__entry!(#symbol, #handle, (#(#types,)*));)
         });
         (entries.collect(), representatives.iter().map(|&index| symbols[index].clone()).collect())
     }
 
     /// `Entry::annotate`, which tells the builder the options, and the layouts of `count` parameters.
     fn annotation(&self, count: usize) -> TokenStream {
-        let Options { threads, min_blocks, precompile, fma, is_large, is_routine, .. } = &self.options;
+        let Options { threads, min_blocks, precompile, fma, is_routine, .. } = &self.options;
         let (mut words, mut size) = (String::new(), TokenStream::new());
         if !threads.lengths().is_empty() {
             let most = threads.most();
@@ -199,10 +199,10 @@ impl Handle {
             size = quote!(, #most);
         }
         words.extend(min_blocks.map(|blocks| format!(" .minnctapersm {blocks}")));
-        let flags = [(precompile, " precompile"), (fma, " fma"), (is_large, " large"), (is_routine, " routine")];
+        let flags = [(precompile, " precompile"), (fma, " fma"), (is_routine, " routine")];
         words.extend(flags.iter().filter(|(is_set, _)| **is_set).map(|(_, word)| *word));
         let (types, indices) = (self.type_parameters(), (0..count).map(syn::Index::from));
-        quote!(::warpwise_gpu::__annotate!(#words, (#types), [#(#indices)*] #size);)
+        quote!(warpwise_gpu::__annotate!(#words, (#types), [#(#indices)*] #size);)
     }
 
     /// The handle, and the function as its method `call`.
@@ -212,7 +212,8 @@ impl Handle {
         let (docs, attrs): (Vec<_>, Vec<_>) = attrs.iter().partition(|a| a.path().is_ident("doc"));
         let inline = attrs.iter().all(|a| !a.path().is_ident("inline")).then(|| quote!(#[inline]));
         let mut call = syn::Signature { ident: Ident::new("call", name.span()), ..sig.clone() };
-        call.generics.params = sig.generics.type_params().cloned().map(GenericParam::Type).collect();
+        call.generics.params =
+            sig.generics.type_params().cloned().map(GenericParam::Type).collect();
         let constants: Vec<_> = sig.generics.const_params().collect();
         // The function's `# Safety` section is on the handle, with the rest of its documentation.
         let safety = sig.unsafety.map(|_| quote!(#[allow(clippy::missing_safety_doc)]));
@@ -252,7 +253,7 @@ impl Handle {
                 #[allow(non_camel_case_types)]
                 pub mod #module { #(pub enum #types {})* }
 
-                impl<#(#constants),*> ::warpwise_gpu::__private::HasNames for #own_type {
+                impl<#(#constants),*> warpwise_gpu::__private::HasNames for #own_type {
                     type Names = #list;
                 }
             };
@@ -262,7 +263,7 @@ impl Handle {
     pub fn expand(&self, expansion: Expansion) -> TokenStream {
         let Expansion { entry, marker, descriptions, names } = expansion;
         let Marker { unsafety, name: marker, items: marker_items } = marker;
-        let (private, types) = (quote!(::warpwise_gpu::__private), self.type_parameters());
+        let (private, types) = (quote!(warpwise_gpu::__private), self.type_parameters());
         let (label, is_routine) = (self.function.sig.ident.to_string(), self.options.is_routine);
         let (generics, own_type) = (self.generics(), self.own_type());
         let (declared, _, bounds) = generics.split_for_impl();

@@ -28,7 +28,7 @@ struct Inputs {
 
 impl Inputs {
     fn add(&mut self, parameter: Parameter, threads: &Threads) -> Result<()> {
-        let private = quote!(::warpwise_gpu::__private);
+        let private = quote!(warpwise_gpu::__private);
         let Parameter { name, ty, kind } = parameter;
         let variable = format_ident!("__input{}", self.values.len());
         let argument = kind.argument().unwrap_or_else(|| quote!(#private::Value<#ty>));
@@ -62,10 +62,15 @@ impl Inputs {
                 quote!(#variable)
             }
             _ => {
-                self.statements.push(quote!(let (#variable, __rest) = (__rest.0.get(), &__rest.1);));
+                self.statements
+                    .push(quote!(let (#variable, __rest) = (__rest.0.get(), &__rest.1);));
                 let head = argument.clone();
                 self.push(name, &argument, move |rest| quote!(#private::Pair<#head, #rest>));
-                if matches!(kind, Kind::Borrowed(_)) { quote!(&#variable) } else { quote!(#variable) }
+                if matches!(kind, Kind::Borrowed(_)) {
+                    quote!(&#variable)
+                } else {
+                    quote!(#variable)
+                }
             }
         };
         self.values.push(value);
@@ -97,7 +102,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     if options.is_adjacent {
         return Err(Error::new(signature.ident.span(), "`adjacent` is for `#[broadcast]`"));
     }
-    let private = quote!(::warpwise_gpu::__private);
+    let private = quote!(warpwise_gpu::__private);
     let mut inputs = Inputs::default();
     for parameter in handle.parameters()? {
         inputs.add(parameter, &options.threads)?;

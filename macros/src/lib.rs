@@ -44,7 +44,7 @@ use proc_macro::TokenStream;
 ///
 /// An `unsafe fn` gets the same two methods from `warpwise::UnsafeLaunch`, where they are unsafe.
 ///
-/// The crate that uses it must depend on `warpwise-gpu` under that name.
+/// Its code needs the name `warpwise_gpu`, from a dependency or from importing the whole prelude.
 ///
 /// ```
 /// use warpwise::prelude::*;

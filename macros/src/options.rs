@@ -14,8 +14,6 @@ pub struct Options {
     pub precompile: bool,
     pub fma: bool,
     pub is_adjacent: bool,
-    /// Whether the function has been cut into parts. The macro sets it.
-    pub is_large: bool,
     /// For the operations of formulas, whose PTX the host pastes into its own kernels.
     pub is_routine: bool,
     /// For our own kernels that must have the same type of arguments, and so no names in it.
@@ -58,7 +56,7 @@ impl Threads {
     pub fn most(&self) -> TokenStream {
         match self.lengths() {
             [] => quote!(1024),
-            lengths => quote!(::warpwise_gpu::__private::block_size(&[#(#lengths),*])),
+            lengths => quote!(warpwise_gpu::__private::block_size(&[#(#lengths),*])),
         }
     }
 }
@@ -163,7 +161,7 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
     let member = |name: &'static str| {
         let ident = Ident::new(name, group.span());
         let argument = match name {
-            "f16" | "bf16" => parse_quote!(::warpwise_gpu::#ident),
+            "f16" | "bf16" => parse_quote!(warpwise_gpu::#ident),
             _ => parse_quote!(#ident),
         };
         Member { argument, name: Some(name) }

@@ -51,7 +51,7 @@ impl<'a> Kind<'a> {
     /// The type of what the host sends for a reference, which is the same for every element of a
     /// broadcast unless it is a window.
     pub fn argument(&self) -> Option<TokenStream> {
-        let private = quote!(::warpwise_gpu::__private);
+        let private = quote!(warpwise_gpu::__private);
         match self {
             Self::Slice(item) => Some(quote!(#private::Slice<#item>)),
             Self::Array(item, lengths) => Some(quote!(#private::Fixed<#item, #lengths>)),
@@ -131,12 +131,12 @@ pub fn is_named(ty: &Type, name: &str) -> bool {
 
 /// The constant that describes an argument of this type.
 pub fn described(name: &str, argument: &TokenStream) -> TokenStream {
-    quote!(::warpwise_gpu::__private::Parameter::of_argument::<#argument>(#name))
+    quote!(warpwise_gpu::__private::Parameter::of_argument::<#argument>(#name))
 }
 
 /// The type `Pair<A, Pair<B, ()>>`.
 pub fn list_type(types: &[TokenStream]) -> TokenStream {
-    let pair = quote!(::warpwise_gpu::__private::Pair);
+    let pair = quote!(warpwise_gpu::__private::Pair);
     types.iter().rfold(quote!(()), |tail, head| quote!(#pair<#head, #tail>))
 }
 

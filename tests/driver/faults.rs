@@ -24,6 +24,7 @@ fn a_failure_poisons_what_depends_on_it_and_is_reported_once() {
         let unrelated = double.map(&good)?;
         let Err(Error::Kernel(fault)) = derived.to_vec() else { panic!() };
         assert_eq!((fault.kernel(), fault.line(), fault.message()), ("look_up", 7, "oops"));
+        assert_eq!(fault.elements(), [[0]]);
         assert!(matches!(derived.to_vec(), Err(Error::Poisoned(_))));
         assert!(matches!(double.map(&bad), Err(Error::Poisoned(_))));
         unrelated.to_vec()?;

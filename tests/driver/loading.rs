@@ -31,6 +31,8 @@ fn a_parameter_that_differs_in_the_ptx_is_refused_by_name() {
             fills_a_tile.launch_on(device, grid, ()),
             &["`tile`", "size 64,", "size 16384,"],
         );
+        assert_error(reads_a_window.map(&device.zeros([2])?), &["`window` has other axes"]);
+        assert_error(has_a_width.launch_on(device, Grid::threads(2), ()), &["`threads` has other"]);
         assert!(driver().launches.is_empty());
         single::twice.map(&device.zeros([4])?)?;
         assert_error(double::twice.map(&device.zeros([4])?), &["`x` is a value of f64"]);

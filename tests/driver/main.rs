@@ -4,6 +4,7 @@ mod faults;
 mod loading;
 mod memory;
 mod opening;
+mod own_kernels;
 mod stand_in;
 #[allow(dead_code)]
 #[path = "../suite/support.rs"]

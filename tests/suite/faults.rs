@@ -132,3 +132,40 @@ fn a_broadcast_is_refused_shared_memory() {
         Ok(())
     });
 }
+
+#[test]
+fn a_broadcast_names_the_element_that_failed() {
+    on_each_device(|device| {
+        let table = device.zeros([4])?;
+        for is_large in [false, true] {
+            if is_large {
+                plan_as_if_large(device);
+            }
+            for at in [[0, 0], [7, 50], [36, 66]] {
+                let mut indices = device.zeros([37, 67])?;
+                indices.view_mut().slice(s![at[0], at[1]])?.fill(9)?;
+                let (mut rows, mut columns) = (device.zeros([37, 67])?, device.zeros([67, 37])?);
+                let backwards = columns.view_mut().t().slice(s![..;-1, ..])?;
+                for out in [rows.view_mut(), backwards] {
+                    let found = fault(device, look_up.map_into(out, (&indices, &table)));
+                    if is_large && device.is_gpu() {
+                        assert!(
+                            found.elements().len() <= 4 && found.elements().contains(&at.into())
+                        );
+                    } else {
+                        assert!(
+                            found.to_string().contains(&format!("(element {at:?})")),
+                            "{found}"
+                        );
+                    }
+                }
+                // Whichever launch of the plan failed, the later ones leave the poison.
+                assert!(matches!(rows.to_vec(), Err(Error::Poisoned(_))));
+            }
+        }
+        let image = device.zeros::<i32>([1, 16, 40])?;
+        let found = fault(device, test_kernels::shaped::read_at.map_in([1, 17, 40], &image));
+        assert!(found.elements().iter().any(|element| element[1] == 16), "{found}");
+        Ok(())
+    });
+}

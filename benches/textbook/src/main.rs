@@ -1,6 +1,5 @@
 //! Times the textbook kernels, and prints `workload<TAB>warpwise<TAB>ms<TAB>checksum` as
 //! `benches/textbook.cu` does. With the argument `small`, it runs each once at a size for the CPU.
-#![forbid(unsafe_code)]
 
 use std::time::Instant;
 use textbook_kernels::*;
@@ -82,7 +81,8 @@ fn images(bench: &Bench) -> Result<()> {
         for faces in [s![..;last, .., ..], s![.., ..;last, ..], s![.., .., ..;last]] {
             out.view_mut().slice(faces)?.assign(&u.slice(faces)?)?;
         }
-        stencil.map_into(out.view_mut().slice(s![1..-1, 1..-1, 1..-1])?, u.windows([3, 3, 3])?)
+        stencil
+            .map_into(out.view_mut().slice(s![1..last, 1..last, 1..last])?, u.windows([3, 3, 3])?)
     })?;
     report("stencil", ms, &out, 7)?;
 

@@ -36,7 +36,9 @@ fn decisive_registers<'a>(statements: &[Statement<'a>]) -> HashSet<&'a str> {
     let mut pending = Vec::new();
     for Statement { effect, reads, writes, .. } in statements {
         match effect {
-            Effect::Pure => writes.iter().for_each(|it| sources.entry(it).or_default().extend(reads)),
+            Effect::Pure => {
+                writes.iter().for_each(|it| sources.entry(it).or_default().extend(reads))
+            }
             // Its first register is the address.
             Effect::CellStore => pending.extend(reads.first()),
             _ => pending.extend(reads),

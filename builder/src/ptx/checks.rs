@@ -103,7 +103,8 @@ impl<'a> Flow<'a> {
                         pinned = self.loads_beside(start, index);
                         break;
                     }
-                    if panic.iter().any(|it| it.reads.iter().any(|it| delayed.writes.contains(it))) {
+                    if panic.iter().any(|it| it.reads.iter().any(|it| delayed.writes.contains(it)))
+                    {
                         break;
                     }
                     len = check_len;
@@ -123,11 +124,10 @@ impl<'a> Flow<'a> {
         let Effect::Branch { target, is_conditional: true } = effect(0)? else { return None };
         // LLVM also writes a check as a branch over an unconditional branch to the panic.
         let (len, panic) = match (effect(1), effect(2)) {
-            (Some(Effect::Branch { target: panic, is_conditional: false }), Some(Effect::Label(next)))
-                if next == target && self.mentions.get(next) == Some(&1) =>
-            {
-                (3, panic)
-            }
+            (
+                Some(Effect::Branch { target: panic, is_conditional: false }),
+                Some(Effect::Label(next)),
+            ) if next == target && self.mentions.get(next) == Some(&1) => (3, panic),
             _ => (1, target),
         };
         Some((len, self.panics.at(panic)?))
@@ -141,7 +141,10 @@ impl<'a> Flow<'a> {
             let Statement { text, effect, reads, writes } = &self.statements[index];
             if writes.iter().any(|it| needed.contains(it)) {
                 needed.extend(reads);
-            } else if *effect == Effect::PlainLoad && text.contains("ld.global.") && !text.contains(".nc.") {
+            } else if *effect == Effect::PlainLoad
+                && text.contains("ld.global.")
+                && !text.contains(".nc.")
+            {
                 loads.insert(index);
             }
         }
@@ -161,9 +164,12 @@ mod tests {
     /// The new order of `lines`, as indices.
     fn order(lines: &[&str]) -> Vec<usize> {
         let call = |label, name| {
-            format!("{label}:\n{{ // callseq 0\nst.param.b64 [p], %rd2;\ncall {name}, (p);\n}} // callseq 0\n")
+            format!(
+                "{label}:\n{{ // callseq 0\nst.param.b64 [p], %rd2;\ncall {name}, (p);\n}} // callseq 0\n"
+            )
         };
-        let function = lines.join("\n") + "\nret;\n" + &call("$Lfail", "panic") + &call("$Lwork", "f");
+        let function =
+            lines.join("\n") + "\nret;\n" + &call("$Lfail", "panic") + &call("$Lwork", "f");
         let result = hoist(&function, &|name| name == "panic");
         assert_eq!(result.len(), function.len());
         result.lines().filter_map(|line| lines.iter().position(|it| *it == line)).collect()

@@ -33,7 +33,7 @@ impl Attributes {
 const ATTRIBUTES: &str = "// warpwise:";
 
 /// In the order in which they are written.
-const FLAGS: [&str; 4] = [" precompile", " fma", " large", " routine"];
+const FLAGS: [&str; 3] = [" precompile", " fma", " routine"];
 
 /// Whether any entry in `text` has this flag.
 pub fn has_flag(text: &str, flag: &str) -> bool {
@@ -53,7 +53,8 @@ pub fn finish(entry: &str) -> String {
     let all_global = entry.match_indices("cvta.").all(|(at, _)| {
         entry[at..].starts_with("cvta.global") || entry[at..].starts_with("cvta.to.")
     });
-    let given = FLAGS.iter().rfold(comment(entry, ATTRIBUTES), |it, flag| it.trim_end_matches(flag));
+    let given =
+        FLAGS.iter().rfold(comment(entry, ATTRIBUTES), |it, flag| it.trim_end_matches(flag));
     let mut directives = match given {
         // Checked mode needs more registers, which must not make the largest block smaller.
         "" if entry.contains("warpwise_checked_state") => Some(" .maxntid 1024"),

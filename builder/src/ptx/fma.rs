@@ -23,7 +23,8 @@ pub fn merge(plain: &str, fused: &str) -> Result<String> {
     let unfused = plain.reach(&others).items;
     let texts = plain.items.iter().enumerate().map(|(index, item)| {
         let has_code = item.kind != Kind::Variable && item.text.trim_end().ends_with('}');
-        let theirs = fused.named(item.name).last().filter(|_| has_code && !unfused.contains(&index));
+        let theirs =
+            fused.named(item.name).last().filter(|_| has_code && !unfused.contains(&index));
         theirs.unwrap_or(item).text
     });
     Ok(texts.collect())

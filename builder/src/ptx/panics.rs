@@ -45,7 +45,9 @@ impl<'a> Panics<'a> {
             match statement.effect {
                 Effect::Label(_) => {}
                 Effect::Pure | Effect::PlainLoad | Effect::PlainStore => path.push(statement),
-                Effect::Branch { target, is_conditional: false } => index = *self.labels.get(target)?,
+                Effect::Branch { target, is_conditional: false } => {
+                    index = *self.labels.get(target)?
+                }
                 Effect::Call(callee) if (self.only_panics)(callee) => {
                     path.push(statement);
                     return Some(path);

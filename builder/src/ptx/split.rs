@@ -31,6 +31,16 @@ pub struct Unit {
 }
 
 impl Unit {
+    pub fn wants_machine_code(&self) -> bool {
+        self.kernels.iter().any(|kernel| kernel.attributes.precompile)
+    }
+
+    /// Whether it runs a function that the macros have cut into parts. That may be another kernel's
+    /// function, through `call`.
+    pub fn is_large(&self) -> bool {
+        self.dependencies.as_str().contains("12warpwise_gpu7outline4part")
+    }
+
     /// Whether a thread can stop early, as it does in a panic.
     pub fn can_fail(&self) -> bool {
         [&self.dependencies, &self.code].iter().any(|part| part.as_str().contains("exit;"))
@@ -145,7 +155,11 @@ impl Splitter<'_> {
             let is_alone = is_entry && self.functions_with_cells(item.name) == 1;
             text = cells::weaken(&hoisted, is_alone).into();
         }
-        if is_entry { report::wire(&text, |name| report::callee(self.linker, name)) } else { text.into() }
+        if is_entry {
+            report::wire(&text, |name| report::callee(self.linker, name))
+        } else {
+            text.into()
+        }
     }
 }
 
@@ -209,8 +223,9 @@ mod tests {
     #[test]
     fn kernels_share_a_module_only_for_a_mutable_static() {
         let modules = |statics: &[&str]| {
-            let units =
-                split(MODULE, &statics.iter().map(|it| it.to_string()).collect(), true).unwrap().units;
+            let units = split(MODULE, &statics.iter().map(|it| it.to_string()).collect(), true)
+                .unwrap()
+                .units;
             let symbols = |unit: Unit| unit.kernels.into_iter().map(|it| it.symbol).collect();
             units.into_iter().map(symbols).collect::<Vec<Vec<_>>>()
         };

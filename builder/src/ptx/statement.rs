@@ -11,8 +11,9 @@ pub const CELL: &str = "// cell";
 /// The opcodes that compute registers from registers, and cannot fault.
 const PURE: [&str; 39] = [
     "abs", "add", "and", "bfe", "bfi", "bfind", "brev", "clz", "copysign", "cos", "cvt", "cvta",
-    "div", "ex2", "fma", "lg2", "lop3", "mad", "max", "min", "mov", "mul", "neg", "not", "or", "popc",
-    "prmt", "rcp", "rem", "rsqrt", "selp", "setp", "shf", "shl", "shr", "sin", "sqrt", "sub", "xor",
+    "div", "ex2", "fma", "lg2", "lop3", "mad", "max", "min", "mov", "mul", "neg", "not", "or",
+    "popc", "prmt", "rcp", "rem", "rsqrt", "selp", "setp", "shf", "shl", "shr", "sin", "sqrt",
+    "sub", "xor",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +26,10 @@ pub enum Effect<'a> {
     CellLoad,
     CellStore,
     Label(&'a str),
-    Branch { target: &'a str, is_conditional: bool },
+    Branch {
+        target: &'a str,
+        is_conditional: bool,
+    },
     Call(&'a str),
     Unknown,
 }
@@ -49,7 +53,8 @@ pub fn statements(function: &str) -> Vec<Statement<'_>> {
             _ => "",
         };
         let from = rest.find(last).unwrap_or(rest.len());
-        let (text, after) = rest.split_at(rest[from..].find('\n').map_or(rest.len(), |at| from + at + 1));
+        let (text, after) =
+            rest.split_at(rest[from..].find('\n').map_or(rest.len(), |at| from + at + 1));
         found.push(Statement::new(text));
         rest = after;
     }
@@ -107,7 +112,8 @@ fn classify(line: &str, is_asm: bool, is_cell: bool) -> (Effect<'_>, &str) {
     let end = operands.find(if operands.starts_with('{') { '}' } else { ',' });
     let first = &operands[..end.unwrap_or(operands.len())];
     let is_type = matches!(modifiers.as_bytes(), [_, b'0'..=b'9', ..]);
-    let is_plain = !is_asm && (is_type || modifiers.starts_with("global.") || modifiers.starts_with("local."));
+    let is_plain =
+        !is_asm && (is_type || modifiers.starts_with("global.") || modifiers.starts_with("local."));
     match opcode {
         "ld" if is_cell => (Effect::CellLoad, first),
         "st" if is_cell => (Effect::CellStore, ""),
@@ -138,10 +144,16 @@ mod tests {
     #[test]
     fn statements_know_their_registers() {
         let asm = |text: &str| format!("\t// begin inline asm\n\t{text}\n\t// end inline asm\n");
-        let call = "\t{ // callseq 3\n\tst.param.b64 [p], %rd1;\n\tcall.uni f, (p);\n\t} // callseq 3\n";
+        let call =
+            "\t{ // callseq 3\n\tst.param.b64 [p], %rd1;\n\tcall.uni f, (p);\n\t} // callseq 3\n";
         let branch = Effect::Branch { target: "$L1", is_conditional: true };
         let cases: [(String, _, &[&str], &[&str]); 9] = [
-            ("\tadd.s64 \t%rd1, %rd1, %rd20;\n".into(), Effect::Pure, &["%rd1", "%rd20"], &["%rd1"]),
+            (
+                "\tadd.s64 \t%rd1, %rd1, %rd20;\n".into(),
+                Effect::Pure,
+                &["%rd1", "%rd20"],
+                &["%rd1"],
+            ),
             ("\tmov.b64 \t{%r1, %r2}, %rd3;\n".into(), Effect::Pure, &["%rd3"], &["%r1", "%r2"]),
             ("\tld.b32 \t%r1, [%rd2+4];\n".into(), Effect::PlainLoad, &["%rd2"], &["%r1"]),
             ("\tld.volatile.b32 %r1, [x];\n".into(), Effect::Unknown, &["%r1"], &["%r1"]),
@@ -155,7 +167,10 @@ mod tests {
         let found = statements(&function);
         assert_eq!(found.len(), cases.len());
         for (it, (text, effect, reads, writes)) in found.iter().zip(&cases) {
-            assert_eq!((it.text, it.effect, &it.reads[..], &it.writes[..]), (&text[..], *effect, *reads, *writes));
+            assert_eq!(
+                (it.text, it.effect, &it.reads[..], &it.writes[..]),
+                (&text[..], *effect, *reads, *writes)
+            );
         }
     }
 }

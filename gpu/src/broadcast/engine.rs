@@ -77,7 +77,9 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
     #[inline(always)]
     pub unsafe fn run<'a, const MAY_GATHER: bool>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
         // SAFETY: the caller's promise.
-        unsafe { if const { MAY_GATHER && Self::GATHERS } { self.gather(f) } else { self.stream(f) } }
+        unsafe {
+            if const { MAY_GATHER && Self::GATHERS } { self.gather(f) } else { self.stream(f) }
+        }
     }
 
     /// Takes the elements one after another.
@@ -89,8 +91,10 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
         let Some(mut cursor) = self.cursor() else { return };
         let (Pair(outputs, inputs), mut remaining) = (&self.operands, self.groups);
         loop {
+            let step = arch::Step(self.groups - remaining);
             // SAFETY: the cursor is inside the walk, and the caller promises the rest.
             unsafe { outputs.write(cursor.0, f(inputs.read(cursor.1))) };
+            step.finish();
             if remaining <= 1 {
                 return;
             }
@@ -122,7 +126,9 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
             for i in 0..Self::GROUPS * Self::LANES {
                 let (group, lane) = (i / Self::LANES, i % Self::LANES);
                 if group == 0 || two {
+                    let step = arch::Step(i as u32);
                     O::put(&mut results[group], lane, f(inputs.lane(&groups[group], lane)));
+                    step.finish();
                 }
             }
             outputs.store(to, 0, Self::LANES, results[0]);

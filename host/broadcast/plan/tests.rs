@@ -56,7 +56,7 @@ proptest! {
         let kernel = Kernel { element_bytes: [1, 1][..].into(), outputs: 1, lanes, groups, gathers };
 
         let mut covered = Vec::new();
-        for Pass { region, lane, group } in plan(region.clone(), &kernel, &Tuning::CPU) {
+        for Pass { region, lane, group } in plan(region.clone(), 0, &kernel, &Tuning::CPU) {
             if gathers {
                 prop_assert!(group.is_none());
             } else if let Some(lane) = &lane {
@@ -76,7 +76,7 @@ proptest! {
 fn contiguous_operands_merge_into_one_pass_of_vectors() {
     let axes = [axis(4096, &[4, 4]), axis(4096, &[4 * 4096, 4 * 4096])];
     let region = Region { starts: [0, 1 << 30][..].into(), axes: axes.into() };
-    let passes = plan(region, &f32_kernel(2), &Tuning::GPU);
+    let passes = plan(region, 0, &f32_kernel(2), &Tuning::GPU);
     assert_eq!(passes.len(), 1);
     assert_eq!(modes(&passes[0], &f32_kernel(2)), [Mode::Vector; 2]);
 }
@@ -85,7 +85,7 @@ fn contiguous_operands_merge_into_one_pass_of_vectors() {
 fn an_unaligned_head_and_tail_leave_the_body_in_vectors() {
     let axes = smallvec::smallvec![axis(10_000_001, &[4, 4, 4])];
     let region = Region { starts: [4, 4, 8][..].into(), axes };
-    let passes = plan(region, &f32_kernel(3), &Tuning::GPU);
+    let passes = plan(region, 0, &f32_kernel(3), &Tuning::GPU);
     assert_eq!(modes(&passes[0], &f32_kernel(3)), [Mode::Vector, Mode::Vector, Mode::Strided]);
     assert!(passes[1..].iter().map(|pass| pass.region.len()).sum::<usize>() < 4096);
 }
@@ -95,7 +95,7 @@ fn large_and_deep_regions_are_cut_to_what_a_launch_can_walk() {
     let huge = Region { starts: [0][..].into(), axes: smallvec::smallvec![axis(1 << 36, &[4])] };
     let axes = (0..11).map(|i| axis(2, &[4 * 3_isize.pow(i)])).collect();
     for region in [huge, Region { starts: [0][..].into(), axes }] {
-        let passes = plan(region.clone(), &f32_kernel(1), &Tuning::GPU);
+        let passes = plan(region.clone(), 0, &f32_kernel(1), &Tuning::GPU);
         let elements = |pass: &Pass| pass.region.len() * if pass.lane.is_some() { 8 } else { 1 };
         assert_eq!(passes.iter().map(elements).sum::<usize>(), region.len());
         assert!(
@@ -107,11 +107,13 @@ fn large_and_deep_regions_are_cut_to_what_a_launch_can_walk() {
 #[test]
 fn a_gather_keeps_neighbouring_threads_on_neighbouring_elements() {
     // The operands are the two coordinates of a `Position`, and nothing in memory.
-    let kernel = Kernel { element_bytes: [0, 0][..].into(), outputs: 0, gathers: true, ..f32_kernel(0) };
+    let kernel =
+        Kernel { element_bytes: [0, 0][..].into(), outputs: 0, gathers: true, ..f32_kernel(0) };
     for (rows, lanes) in [(4096, 8), (4094, 8), (4090, 5)] {
         let axes = [axis(1024, &[0, 1]), axis(rows, &[1, 0])];
         let region = Region { starts: [0, 0][..].into(), axes: axes.into() };
-        let passes = plan(region, &kernel, &Tuning::GPU);
+        assert_eq!(lead(&region, &kernel), None);
+        let passes = plan(region, 1, &kernel, &Tuning::GPU);
         assert_eq!(passes[0].region.axes[0], axis(1024, &[0, 1]));
         assert_eq!(passes[0].lane, Some(axis(lanes, &[1, 0])));
         assert_eq!(passes.len(), if rows % lanes == 0 { 1 } else { 2 });

@@ -95,10 +95,10 @@ impl<'a> Grid<'a> {
         self.failure.get().is_some()
     }
 
-    pub fn fail(&self, location: SourceLocation, block: u32, thread: u32, message: String) {
+    /// `place` has the thread's block, index and step.
+    pub fn fail(&self, location: SourceLocation, place: Details, message: String) {
         let SourceLocation { file, line, column } = location;
-        let details =
-            Details { kernel: self.code.name, file, line, column, block, thread, message };
+        let details = Details { kernel: self.code.name, file, line, column, message, ..place };
         _ = self.failure.set(Error::Kernel(details.into()));
     }
 
@@ -112,7 +112,7 @@ impl<'a> Grid<'a> {
             (at_once * stacks::BYTES) >> 20
         );
         self.ran_out_of_resources.store(true, Relaxed);
-        self.fail(self.definition(), 0, 0, message);
+        self.fail(self.definition(), Details::default(), message);
     }
 
     /// Where the kernel is defined, for failures that have no line of their own.

@@ -74,6 +74,24 @@ unsafe extern "C" {
         keys: *const i32,
         values: *mut usize,
     ) -> i32;
+    pub fn cuLinkCreate_v2(
+        options: u32,
+        keys: *const i32,
+        values: *mut usize,
+        link: *mut Handle,
+    ) -> i32;
+    pub fn cuLinkAddData_v2(
+        link: Handle,
+        kind: i32,
+        data: *const u8,
+        bytes: usize,
+        name: *const c_char,
+        options: u32,
+        keys: *const i32,
+        values: *mut usize,
+    ) -> i32;
+    pub fn cuLinkComplete(link: Handle, cubin: *mut *const u8, bytes: *mut usize) -> i32;
+    pub fn cuLinkDestroy(link: Handle) -> i32;
     pub fn cuModuleUnload(module: Handle) -> i32;
     pub fn cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char) -> i32;
     pub fn cuFuncGetAttribute(value: *mut i32, attribute: i32, function: Handle) -> i32;

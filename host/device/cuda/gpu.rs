@@ -215,6 +215,7 @@ impl Backend for Gpu {
         launches(&mut GpuOperation {
             code,
             function: &kernel.function,
+            can_fail: kernel.can_fail,
             stream: self.stream.handle(),
             report: Report { record, alarm: self.alarm.addr() as u64 },
             journal: &mut journal,

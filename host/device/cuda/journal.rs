@@ -6,6 +6,7 @@
 use super::record::decode;
 use crate::device::backend::BufferUses;
 use crate::device::poison::{Poison, Use};
+use crate::error::Locator;
 use crate::{Error, Fault, Result};
 use std::sync::Arc;
 use std::thread::ThreadId;
@@ -27,6 +28,7 @@ struct Entry {
     kernel: &'static str,
     launcher: ThreadId,
     use_count: usize,
+    locator: Option<Locator>,
 }
 
 fn this_thread() -> ThreadId {
@@ -40,8 +42,16 @@ impl Journal {
     }
 
     pub fn add(&mut self, kernel: &'static str, uses: &dyn BufferUses) {
-        self.entries.push(Entry { kernel, launcher: this_thread(), use_count: uses.count() });
+        let (launcher, use_count) = (this_thread(), uses.count());
+        self.entries.push(Entry { kernel, launcher, use_count, locator: None });
         self.uses.extend(uses.iter().map(|buffer| (buffer.poison.clone(), buffer.how)));
+    }
+
+    /// Gives the newest entry a locator for its fault.
+    pub fn add_locator(&mut self, locator: Locator) {
+        if let Some(entry) = self.entries.last_mut() {
+            entry.locator = Some(locator);
+        }
     }
 
     /// Poisons what the finished operations' failures affect, and removes all the entries.
@@ -54,6 +64,7 @@ impl Journal {
             let mut inputs = uses.iter().filter(|(_, how)| *how != Use::Overwrite);
             let fault = inputs.find_map(|(poison, _)| poison.get()).or_else(|| {
                 let fault = (record.claimed != 0).then(|| decode(entry.kernel, record))?;
+                let fault = entry.locator.iter().fold(fault, |fault, it| fault.located(it));
                 self.unreported.push((entry.launcher, fault.clone()));
                 Some(fault)
             });

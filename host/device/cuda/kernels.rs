@@ -2,6 +2,7 @@
 
 use super::card::Card;
 use super::function::{Function, Module};
+use super::linker::link;
 use crate::device::library::{self, Stored};
 use crate::device::{Code, lock};
 use crate::{Error, Result};
@@ -41,6 +42,9 @@ impl Kernels {
             let stored = find(code, self.card.ptx_sm)?;
             let module = self.modules.get_or_load(stored.group(), || {
                 let load = |image| Module::load(self.card, code.symbol, image);
+                if stored.row.is_large {
+                    return load(link(self.card, stored.ptx().into_bytes())?).map(Arc::new);
+                }
                 // A driver older than the toolkit refuses the machine code, but compiles the PTX.
                 let from_cubin =
                     stored.machine_code(self.card.sm).and_then(|cubin| load(cubin).ok());

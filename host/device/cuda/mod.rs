@@ -14,6 +14,7 @@ mod function;
 mod gpu;
 mod journal;
 mod kernels;
+mod linker;
 mod operation;
 mod pool;
 mod record;

@@ -6,12 +6,14 @@ use super::journal::Journal;
 use crate::Result;
 use crate::device::backend::{BufferUses, Operation};
 use crate::device::{Code, Geometry};
+use crate::error::Locator;
 use warpwise_gpu::__private::Report;
 
 /// It exists only while the GPU's context is current.
 pub(super) struct GpuOperation<'a> {
     pub code: &'a Code,
     pub function: &'a Function,
+    pub can_fail: bool,
     pub stream: Handle,
     pub report: Report,
     pub journal: &'a mut Journal,
@@ -67,6 +69,12 @@ impl Operation for GpuOperation<'_> {
         let function = self.function.handle();
         // SAFETY: the caller's promise.
         unsafe { self.launch_and_record(function, geometry, packet, self.code.cooperative) }
+    }
+
+    fn keep_locator(&mut self, make: &dyn Fn() -> Locator) {
+        if self.can_fail && self.unrecorded_uses.is_none() {
+            self.journal.add_locator(make());
+        }
     }
 
     unsafe fn launch_compiled(

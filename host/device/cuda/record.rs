@@ -32,5 +32,5 @@ pub(super) fn decode(kernel: &'static str, record: &Record) -> Fault {
     }
     let Record { line, column, block, thread, .. } = *record;
     let file = String::from_utf8_lossy(file).into();
-    Details { kernel, file, line, column, block, thread, message }.into()
+    Details { kernel, file, line, column, block, thread, message, ..Details::default() }.into()
 }

@@ -13,6 +13,8 @@ pub struct Row {
     pub layouts: &'static [u128],
     /// Whether a thread can stop early, as it does in a panic.
     pub can_fail: bool,
+    /// Whether it has a very large function, whose parts must be compiled apart and then linked.
+    pub is_large: bool,
     /// The kernel's dependencies and then its code, each compressed. The text is a diff from sm_70
     /// to sm_90: each line starts with a space, `-` or `+`.
     pub ptx: [&'static [u8]; 2],

@@ -33,7 +33,9 @@ pub fn share(expression: &mut Expr) {
         }
         Expr::Call(function) if (1..=2).contains(&function.args.len()) => {
             let Expr::Path(path) = &*function.func else { return };
-            let Some(name) = path.path.segments.last().map(|it| it.ident.to_string()) else { return };
+            let Some(name) = path.path.segments.last().map(|it| it.ident.to_string()) else {
+                return;
+            };
             if is_in(COSTLY, &name) || name.strip_suffix('f').is_some_and(|it| is_in(COSTLY, it)) {
                 let helper = ["call_apart", "call_apart_2"][function.args.len() - 1];
                 let arguments = std::mem::take(&mut function.args);

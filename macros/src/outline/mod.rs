@@ -77,7 +77,7 @@ fn call(name: &str, arguments: impl IntoIterator<Item = Expr>) -> Expr {
     let span = proc_macro2::Span::call_site();
     let segments = ["warpwise_gpu", "__private", name].map(|it| syn::Ident::new(it, span));
     let path = syn::Path {
-        leading_colon: Some(Default::default()),
+        leading_colon: None,
         segments: segments.into_iter().map(syn::PathSegment::from).collect(),
     };
     Expr::Call(syn::ExprCall {

@@ -30,7 +30,8 @@ impl Movable {
         let (mut declares, mut may_drop, mut assigns) = (None, false, None);
         let value = match statement {
             Stmt::Local(local) if local.attrs.is_empty() => {
-                let pattern = if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
+                let pattern =
+                    if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
                 let Pat::Ident(name @ PatIdent { by_ref: None, subpat: None, .. }) = pattern else {
                     return None;
                 };
@@ -51,7 +52,12 @@ impl Movable {
             Some((_, right)) if assigns.is_some() => Survey::of(right),
             _ => Survey::of(value),
         };
-        (!survey.must_stay && !survey.assigns).then_some(Self { size: survey.size, declares, may_drop, assigns })
+        (!survey.must_stay && !survey.assigns).then_some(Self {
+            size: survey.size,
+            declares,
+            may_drop,
+            assigns,
+        })
     }
 }
 
@@ -61,9 +67,12 @@ fn is_unknown_value(value: &Expr) -> Option<bool> {
     match value {
         Expr::Binary(_) | Expr::Cast(_) | Expr::Lit(_) | Expr::Unary(_) => Some(false),
         Expr::MethodCall(call) if gives_number(&call.method) => Some(false),
+        Expr::Group(group) => is_unknown_value(&group.expr),
         Expr::Paren(paren) => is_unknown_value(&paren.expr),
         Expr::Field(_) | Expr::Index(_) | Expr::Path(_) => Some(true),
-        Expr::Call(call) => call.args.iter().all(|it| is_unknown_value(it).is_some()).then_some(true),
+        Expr::Call(call) => {
+            call.args.iter().all(|it| is_unknown_value(it).is_some()).then_some(true)
+        }
         _ => None,
     }
 }
@@ -91,15 +100,18 @@ impl Part {
     /// Whether `movable` hides a variable that the part must return.
     fn is_shadowed_by(&self, movable: &Movable) -> bool {
         let Some(PatIdent { ident, .. }) = &movable.declares else { return false };
-        self.assigned.contains(ident) || self.declared.iter().any(|(it, may_drop)| *may_drop && it.ident == *ident)
+        self.assigned.contains(ident)
+            || self.declared.iter().any(|(it, may_drop)| *may_drop && it.ident == *ident)
     }
 
     fn add(&mut self, statement: Stmt, movable: Movable, words: Vec<String>) {
         let is_new = |name: &Ident| !self.declares(name) && !self.assigned.contains(name);
         if let Some(name) = movable.assigns.filter(is_new) {
             // A variable that is overwritten before it is read may have no value to copy.
-            let (own, is_plain) = (word(&name), matches!(statement, Stmt::Expr(Expr::Assign(_), _)));
-            let is_read = self.words.contains(&own) || words.iter().filter(|it| **it == own).count() > 1;
+            let (own, is_plain) =
+                (word(&name), matches!(statement, Stmt::Expr(Expr::Assign(_), _)));
+            let is_read =
+                self.words.contains(&own) || words.iter().filter(|it| **it == own).count() > 1;
             self.copies.push(match is_plain && !is_read {
                 true => parse_quote!(let mut #name;),
                 false => parse_quote!(let mut #name = #name;),
@@ -125,12 +137,14 @@ impl Part {
         let kept = declared.into_iter().filter(|(it, may_drop)| *may_drop || is_used(&it.ident));
         let patterns: Vec<_> = kept.map(|(pattern, _)| pattern).collect();
         let names = patterns.iter().map(|it| &it.ident);
-        let temporaries: Vec<_> =
-            (0..assigned.len()).map(|i| format_ident!("__value{i}", span = Span::mixed_site())).collect();
+        let temporaries: Vec<_> = (0..assigned.len())
+            .map(|i| format_ident!("__value{i}", span = Span::mixed_site()))
+            .collect();
 
         body.extend(statements);
         body.push(Stmt::Expr(parse_quote!((#(#assigned,)* #(#names,)*)), None));
-        let mut result = vec![binding(parse_quote!((#(#temporaries,)* #(#patterns,)*)), part(block(body)))];
+        let mut result =
+            vec![binding(parse_quote!((#(#temporaries,)* #(#patterns,)*)), part(block(body)))];
         result.extend::<Vec<Stmt>>(parse_quote!(#(#assigned = #temporaries;)*));
         result
     }

@@ -28,7 +28,9 @@ pub fn assignment(expression: &mut Expr) -> Option<(Ident, &mut Expr)> {
     use BinOp::{AddAssign, DivAssign, MulAssign, SubAssign};
     let (left, right) = match expression {
         Expr::Assign(it) => (&it.left, &mut it.right),
-        Expr::Binary(it) if matches!(it.op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_)) => {
+        Expr::Binary(it)
+            if matches!(it.op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_)) =>
+        {
             (&it.left, &mut it.right)
         }
         _ => return None,
@@ -40,9 +42,14 @@ pub fn assignment(expression: &mut Expr) -> Option<(Ident, &mut Expr)> {
 impl VisitMut for Survey {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         self.size += 1;
-        self.assigns |= matches!(expression, Expr::Assign(it) if !matches!(*it.left, Expr::Index(_)));
+        self.assigns |=
+            matches!(expression, Expr::Assign(it) if !matches!(*it.left, Expr::Index(_)));
         match expression {
-            Expr::Return(_) | Expr::Try(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Unsafe(_) => {
+            Expr::Return(_)
+            | Expr::Try(_)
+            | Expr::Break(_)
+            | Expr::Continue(_)
+            | Expr::Unsafe(_) => {
                 self.must_stay = true;
             }
             Expr::Call(call) if matches!(&*call.func, Expr::Path(it) if is_part(&it.path)) => {}
@@ -56,5 +63,7 @@ impl VisitMut for Survey {
 }
 
 fn is_part(path: &syn::Path) -> bool {
-    path.segments.len() == 3 && path.segments[1].ident == "__private" && path.segments[2].ident == "part"
+    path.segments.len() == 3
+        && path.segments[1].ident == "__private"
+        && path.segments[2].ident == "part"
 }

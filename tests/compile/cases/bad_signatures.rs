@@ -25,4 +25,18 @@ unsafe fn trusts(x: f32) -> f32 {
     x
 }
 
+#[kernel]
+fn slides(patch: &Window<f32, 3>) {}
+
+#[kernel(threads = [2, 2, 2, 2])]
+fn four_axes() {}
+
+#[kernel]
+fn unsized_tile<const TILE: usize>() {}
+
+#[derive(Fields)]
+struct Owned {
+    x: f32,
+}
+
 fn main() {}

@@ -134,6 +134,10 @@ calls! { it;
         it.modules.push(ptx.unwrap_or_default().into());
         *module = it.modules.len()
     }
+    cuLinkCreate_v2(_: u32, _: usize, _: usize, link: *mut usize) { *link = card(it)? + 1 }
+    cuLinkAddData_v2(_: usize, _: i32, _: usize, _: usize, _: usize, _: u32, _: usize, _: usize) { card(it)?; }
+    cuLinkComplete(_: usize, cubin: *mut *const u8, bytes: *mut usize) { (*cubin, *bytes) = (b"cubin".as_ptr(), 5) }
+    cuLinkDestroy(_: usize) { card(it)?; }
     cuModuleUnload(_: usize) { assert!(!it.has_queued_launch(), "a queued launch may need the module") }
     cuModuleGetFunction(function: *mut usize, module: usize, name: *const c_char) {
         it.functions.push((module - 1, CStr::from_ptr(name).to_string_lossy().into()));

@@ -7,7 +7,9 @@ pub mod atomics;
 pub mod barriers;
 pub mod broadcasts;
 pub mod faults;
+pub mod maths;
 pub mod safety;
+pub mod shaped;
 
 use warpwise_gpu::bytemuck::{Pod, Zeroable};
 

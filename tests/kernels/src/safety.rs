@@ -11,6 +11,7 @@ mod names {
     pub type Slot = f32;
     pub type Vector = [f32; 2];
     pub const TILE: usize = 16;
+    pub const WIDTH: usize = 2;
 }
 
 #[cfg(target_arch = "nvptx64")]
@@ -23,6 +24,7 @@ mod names {
     #[repr(C)]
     pub struct Vector(f32, f32);
     pub const TILE: usize = 4096;
+    pub const WIDTH: usize = 64;
 }
 
 use names::*;
@@ -44,6 +46,14 @@ pub fn takes_slots(_slots: &[Slot]) {}
 pub fn fills_a_tile(tile: &[SharedCell<u32>; TILE]) {
     tile.iter().for_each(|cell| cell.set(0));
 }
+
+#[broadcast]
+pub fn reads_a_window(window: &Window<f32, WIDTH>) -> f32 {
+    window[WIDTH - 1]
+}
+
+#[kernel(threads = WIDTH)]
+pub fn has_a_width(_thread: Thread) {}
 
 #[broadcast]
 pub fn copies_vectors(vector: Vector) -> Vector {

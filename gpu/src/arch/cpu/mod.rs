@@ -132,6 +132,23 @@ pub unsafe fn read<W: Element, M: Memory>(address: *mut W) -> W {
     from_bits(unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.load())
 }
 
+/// Says which of its elements a thread of a broadcast is at. It costs nothing unless a panic drops it.
+pub struct Step(pub u32);
+
+impl Step {
+    #[inline(always)]
+    pub fn finish(self) {
+        core::mem::forget(self);
+    }
+}
+
+impl Drop for Step {
+    #[inline]
+    fn drop(&mut self) {
+        with_context(|context| context.failed_step.set(Some(self.0)));
+    }
+}
+
 #[inline]
 pub fn widen(index: u32) -> isize {
     index as isize

@@ -37,6 +37,8 @@ pub struct Context {
     pub shared: *mut u8,
     /// Whether the runtime wants `access` and `order`.
     pub checks: bool,
+    /// Which of its elements a thread of a broadcast was at when it panicked.
+    pub failed_step: Cell<Option<u32>>,
     /// The atomic reads since the last pause. The runtime resets it.
     pub polls: Cell<u32>,
     /// Whether the runtime wants `polled` and `progressed`.

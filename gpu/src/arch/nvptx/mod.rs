@@ -251,7 +251,9 @@ pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
 pub fn read_once<W: Element>(word: W) {
     let bits = to_bits(word);
     // SAFETY: it is only a comment, which the builder takes for a use of the registers.
-    unsafe { asm!("// {} {}", in(reg64) bits as u64, in(reg64) (bits >> 64) as u64, options(nomem)) };
+    unsafe {
+        asm!("// {} {}", in(reg64) bits as u64, in(reg64) (bits >> 64) as u64, options(nomem))
+    };
 }
 
 /// # Safety
@@ -336,6 +338,14 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
             to = out(reg16) bits, from = in(reg32) value, options(pure, nomem, nostack));
     }
     bf16::from_bits(bits)
+}
+
+/// Only the CPU device records which of its elements a thread of a broadcast is at.
+pub struct Step(#[allow(dead_code)] pub u32);
+
+impl Step {
+    #[inline(always)]
+    pub fn finish(self) {}
 }
 
 /// `index` as 64 bits, hidden from LLVM. It would otherwise undo the narrowing, and give each access in

@@ -40,6 +40,7 @@ impl Block<'_> {
                 blocks: grid.geometry.blocks as u32,
                 shared: shared.as_mut_ptr().cast(),
                 checks: grid.options.check_races,
+                failed_step: Cell::new(None),
                 polls: Cell::new(0),
                 reports_polls: Cell::new(false),
                 runtime: Cell::new(NonNull::<Block<'static>>::dangling()),

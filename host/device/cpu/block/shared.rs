@@ -7,6 +7,7 @@ use crate::device::cpu::overflow::{RUNNING, Suspended};
 use crate::device::cpu::panic::SourceLocation;
 use crate::device::cpu::race::Races;
 use crate::device::cpu::spin::SpinDetector;
+use crate::error::Details;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::panic::{Location, resume_unwind};
@@ -64,7 +65,9 @@ impl Block<'_> {
     }
 
     pub(super) fn fail_at(&self, location: SourceLocation, message: String) {
-        self.grid.fail(location, self.context.block.get(), self.context.thread.get(), message);
+        let Context { block, thread, failed_step, .. } = &self.context;
+        let (block, thread, step) = (block.get(), thread.get(), failed_step.take());
+        self.grid.fail(location, Details { block, thread, step, ..Details::default() }, message);
     }
 
     pub(super) fn report_deadlock(&self) {
