@@ -73,7 +73,7 @@ pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 ///
-/// The maths functions are those of [`Float`]. The rest are these:
+/// The maths functions are the common ones of [`Float`]. The rest are these:
 ///
 /// ```
 /// use warpwise::ops::*;

@@ -2,16 +2,17 @@
 
 use crate::architecture::Architecture;
 use crate::error::{At, Error, Result};
-use crate::flags;
 use crate::ptx::fma;
 use crate::script::rerun_if_changed;
 use crate::statics;
 use crate::sysroot::{self, TARGET};
 use crate::toolchain::{Toolchain, run, tool};
 use crate::wrapper::{DeviceCrate, Root};
+use crate::{flags, libm};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub struct Compiled {
     pub ptx: String,
@@ -40,24 +41,21 @@ pub fn ptx(
         // From the host's folder, cargo finds the host's registries and vendored sources.
         command.current_dir(&device.host).env("CARGO_ENCODED_RUSTFLAGS", &rustflags);
         command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
-        command.args(options).args(["--quiet", "--target", TARGET, "--manifest-path"]);
+        let target = if options[0] == "metadata" { "--filter-platform" } else { "--target" };
+        command.args(options).args(["--quiet", target, TARGET, "--manifest-path"]);
         command.arg(wrapper.join("Cargo.toml"));
         command
     };
-    // The host's build has fetched nearly everything, so stay off the network if that is enough.
-    let mut roots = device.roots.iter().map(Some).chain([None]);
-    let is_here = |root| {
-        device.write_wrapper(&wrapper, root).is_ok()
-            && run(&mut cargo(&["tree", "--offline"])).is_ok()
-    };
-    if !roots.any(is_here) {
-        let own = device.roots.iter().find(|root| matches!(root, Root::Own(_)));
-        device.write_wrapper(&wrapper, own)?;
-        run(&mut cargo(&["fetch"]))?;
+    let tree = resolve(device, &wrapper, &cargo)?;
+    let mut patch = None;
+    if let Some(version) = libm::version_in(&tree).filter(|_| !device.has_software_libm) {
+        let metadata = run(&mut cargo(&["metadata", "--offline", "--format-version=1"]))?;
+        patch = Some(libm::patch(&home.join(format!("libm-{version}")), version, &metadata)?);
     }
     // rustc runs in the wrapper's folder. It would split a whole path at any comma.
     let compile = |output: &str, options: &[&str]| {
         let mut command = cargo(&["rustc", "--offline", "--profile=ptx"]);
+        command.args(patch.iter().flat_map(|patch| ["--config", patch]));
         command.args(["--", &format!("--emit=asm={output}")]).args(options);
         command.args(if device.is_built_in { &[][..] } else { &flags::FOR_APPLICATIONS });
         run(&mut command).map_err(|error| {
@@ -88,6 +86,24 @@ pub fn ptx(
         mutable_statics: statics::mutable(&wrapper.join("module.ll"))?,
         tests_architecture,
     })
+}
+
+/// Writes the wrapper with versions that cargo can find, and returns its dependencies, one to a line.
+fn resolve(
+    device: &DeviceCrate,
+    wrapper: &Path,
+    cargo: &dyn Fn(&[&str]) -> Command,
+) -> Result<String> {
+    let tree = || run(&mut cargo(&["tree", "--offline", "--prefix=none"]));
+    // The host's build has fetched nearly everything, so stay off the network if that is enough.
+    let mut roots = device.roots.iter().map(Some).chain([None]);
+    let offline = |root| device.write_wrapper(wrapper, root).and_then(|()| tree()).ok();
+    if let Some(tree) = roots.find_map(offline) {
+        return Ok(tree);
+    }
+    device.write_wrapper(wrapper, device.roots.iter().find(|root| matches!(root, Root::Own(_))))?;
+    run(&mut cargo(&["fetch"]))?;
+    tree()
 }
 
 /// Whether Rust source has a condition such as `target_feature = "sm_80"`. A false match only costs

@@ -14,6 +14,7 @@ mod compile;
 mod embed;
 mod error;
 mod flags;
+mod libm;
 mod ptx;
 mod script;
 mod statics;
@@ -45,6 +46,7 @@ use wrapper::DeviceCrate;
 /// warpwise_build::Builder::new("kernels")
 ///     .feature("double-precision")
 ///     .checked(std::env::var("PROFILE").is_ok_and(|profile| profile == "debug"))
+///     .software_libm(cfg!(feature = "reproducible"))
 ///     .cuda(cfg!(feature = "gpu"))
 ///     .build()?;
 /// # assert!(out.join("my-kernels.warpwise.rs").is_file());
@@ -58,6 +60,7 @@ pub struct Builder {
     features: Vec<String>,
     checked: bool,
     cuda: bool,
+    software_libm: bool,
 }
 
 impl Builder {
@@ -68,6 +71,7 @@ impl Builder {
             features: Vec::new(),
             checked: setting("WARPWISE_CHECKED").is_some_and(|value| value == "1"),
             cuda: env::var("DEP_WARPWISE_CUDA").is_ok_and(|value| value == "true"),
+            software_libm: false,
         }
     }
 
@@ -84,6 +88,13 @@ impl Builder {
         self
     }
 
+    /// Keeps the `libm` crate's own code on the GPU. It gives the same bits as on the CPU, and is
+    /// several times slower. By default, calls of `libm` get the GPU's maths, as `Float`'s do.
+    pub fn software_libm(mut self, software_libm: bool) -> Self {
+        self.software_libm = software_libm;
+        self
+    }
+
     /// Says whether to build PTX at all. By default that follows the `cuda` feature of `warpwise`,
     /// which must be a direct dependency.
     pub fn cuda(mut self, cuda: bool) -> Self {
@@ -94,7 +105,9 @@ impl Builder {
     /// Builds the PTX, and tells cargo which files it depends on.
     pub fn build(self) -> std::result::Result<(), Error> {
         let (package, out) = (cargo_path("CARGO_MANIFEST_DIR")?, cargo_path("OUT_DIR")?);
-        let device = DeviceCrate::open(&package, &out, &self.path, self.features, self.checked)?;
+        let mut device =
+            DeviceCrate::open(&package, &out, &self.path, self.features, self.checked)?;
+        device.has_software_libm = self.software_libm;
         let mut library = Library::new(&out, &device.name, self.checked);
         // docs.rs has no CUDA toolkit, and runs nothing.
         if self.cuda && setting("DOCS_RS").is_none() {

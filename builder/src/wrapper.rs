@@ -18,6 +18,7 @@ pub struct DeviceCrate {
     pub roots: Vec<Root>,
     /// Whether these are Warpwise's own kernels.
     pub is_built_in: bool,
+    pub has_software_libm: bool,
     path: PathBuf,
     features: Vec<String>,
     checked: bool,
@@ -48,14 +49,15 @@ impl DeviceCrate {
         rerun_if_changed(&file);
         let name = manifest.get("package").and_then(|package| package.get("name")?.as_str());
         let name = name.ok_or_else(|| Error(format!("{} names no package", file.display())))?;
-        let is_built_in = env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "warpwise");
+        let is_for_warpwise = env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "warpwise");
         // Cargo runs a build script in the package's folder, but passes on the shell's `PWD`.
         let started_in = env::var_os("PWD").map(PathBuf::from);
         Ok(Self {
             name: name.into(),
             host: host.into(),
-            roots: roots(host, out, started_in.as_deref(), is_built_in),
-            is_built_in,
+            roots: roots(host, out, started_in.as_deref(), is_for_warpwise),
+            is_built_in: name == "warpwise-gpu",
+            has_software_libm: false,
             path: normalised(&path),
             features,
             checked,
@@ -65,7 +67,7 @@ impl DeviceCrate {
     /// The wrapper's name: one for each way of building each crate.
     pub fn wrapper_name(&self) -> String {
         let mut hasher = DefaultHasher::new();
-        (&self.path, &self.features, self.checked).hash(&mut hasher);
+        (&self.path, &self.features, self.checked, self.has_software_libm).hash(&mut hasher);
         format!("{}_{:08x}", self.name.replace('-', "_"), hasher.finish() as u32)
     }
 
@@ -94,10 +96,10 @@ impl DeviceCrate {
             incremental = false
             package = { warpwise-gpu = { rustflags = own_flags } }
         };
-        if !self.is_built_in {
-            let packages = manifest["profile"]["ptx"]["package"].as_table_mut();
-            let flags = toml! { rustflags = [NO_SINKING] };
-            packages.into_iter().for_each(|it| _ = it.insert(name.into(), flags.clone().into()));
+        if let Some(packages) = manifest["profile"]["ptx"]["package"].as_table_mut()
+            && !self.is_built_in
+        {
+            packages.insert(name.into(), toml! { rustflags = [NO_SINKING] }.into());
         }
         let mut lock = b"version = 4\n".to_vec();
         if let Some(Root::Own(root) | Root::Borrowed(root)) = root {

@@ -45,7 +45,7 @@ macro_rules! results {
             type Arrays = (Array<$first> $(, Array<$rest>)*);
 
             fn allocate(binder: &mut Binder, shape: &[usize]) -> Result<(Self, Self::Arrays)> {
-                let device = binder.device("map_on")?;
+                let device = binder.device("use `map_on` or `map_into`")?;
                 let mut $first = device.unfilled::<$first>(shape)?;
                 $(let mut $rest = device.unfilled::<$rest>(shape)?;)*
                 let sinks = Arguments::bind((&mut $first, $(&mut $rest),*), binder)?;

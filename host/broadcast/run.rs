@@ -9,8 +9,7 @@ use crate::device::{Code, Use, Uses};
 use crate::error::Locator;
 use crate::geometry::{Operand, Region, Shape, broadcast_shapes, element_count};
 use crate::launch::Binder;
-use crate::tuning::Tuning;
-use crate::{Error, Grid, Result};
+use crate::{Device, Error, Grid, Result};
 use std::borrow::Cow;
 use warpwise_gpu::__private::{Function, Operands, Pair, Signature, Sweep, Walk};
 
@@ -67,10 +66,9 @@ pub(super) fn run<G, F: Function<G>>(
     implied.tracks(&mut |_| coordinates += 1);
     let mut operands = Pair(results, Pair(passed.into_list(), implied));
 
-    let device = binder.device("map_into")?;
+    let device = binder.device("pass one, or launch a `#[kernel]` with `launch_on`")?;
     let code = Code::of::<G, F>();
     let len = element_count(shape, 1)?;
-    let tuning = device.tuning();
     // `locator` is given the size of a block.
     let launch = |uses: &Uses, walk: Walk, groups, operands, locator: &dyn Fn(usize) -> Locator| {
         device.submit(&code, uses, &mut |queue| {
@@ -84,7 +82,7 @@ pub(super) fn run<G, F: Function<G>>(
 
     // Small contiguous arrays of one size skip planning, which would take a tenth of the call.
     let is_flat = |it: &Operand| it.layout.len() == len && it.layout.is_contiguous();
-    if (1..tuning.wide_from).contains(&len)
+    if (1..device.tuning().wide_from).contains(&len)
         && coordinates == 0
         && binder.operands().flatten().all(is_flat)
     {
@@ -110,7 +108,7 @@ pub(super) fn run<G, F: Function<G>>(
     if len == 0 {
         return device.submit(&code, &binder.uses, &mut |_| Ok(()));
     }
-    each_pass(region, &kernel, &tuning, &binder.uses, &mut |uses, pass, locator| {
+    each_pass(device, region, &kernel, &binder.uses, &mut |uses, pass, locator| {
         let mut operand = 0..;
         operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
         launch(uses, pass.region.walk(), pass.groups(&kernel), operands, locator)
@@ -127,18 +125,21 @@ type LaunchPass<'a> = dyn FnMut(&Uses, &Pass, &dyn Fn(usize) -> Locator) -> Resu
 /// Plans `region`, and calls `launch` for each pass. Each is an operation of its own, so that a fault
 /// tells which one failed.
 fn each_pass(
+    device: &Device,
     mut region: Region,
     kernel: &Kernel,
-    tuning: &Tuning,
     uses: &Uses,
     launch: &mut LaunchPass,
 ) -> Result<()> {
     let (lead, numbers) = (plan::lead(&region, kernel), region.starts.len());
     let numbering = Numbering::add_to(&mut region, lead);
+    let passes = plan::plan(region, lead.unwrap_or(numbers), kernel, &device.tuning());
     let mut uses = Cow::Borrowed(uses);
-    for (index, pass) in
-        plan::plan(region, lead.unwrap_or(numbers), kernel, tuning).iter().enumerate()
-    {
+    // Poison carries a failure to the later passes, which then report none of their own.
+    if passes.len() > 1 && uses.iter().all(|(_, how)| *how == Use::Read) {
+        uses.to_mut().push((device.unfilled::<u8>(&[0])?.buffer, Use::Modify));
+    }
+    for (index, pass) in passes.iter().enumerate() {
         // A later pass must not clear the poison that an earlier one leaves.
         if index == 1 {
             let overwritten = uses.to_mut().iter_mut().filter(|(_, how)| *how == Use::Overwrite);

@@ -36,9 +36,9 @@ impl Binder {
         }
     }
 
-    /// The device of the arrays. If there is none, the error suggests the method `instead`.
-    pub(crate) fn device(&self, instead: &str) -> Result<&Device> {
-        let why = || format!("no argument is an array, so there is no device: use `{instead}`");
+    /// The device of the arrays. If there is none, the error ends in `advice`.
+    pub(crate) fn device(&self, advice: &str) -> Result<&Device> {
+        let why = || format!("no argument is an array, so there is no device: {advice}");
         self.device.as_ref().ok_or_else(|| Error::Invalid(why()))
     }
 

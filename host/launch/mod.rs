@@ -1,14 +1,14 @@
 //! Launching a `#[kernel]`.
 
 mod argument;
-mod arguments;
 mod binder;
 mod grid;
+mod matching;
 
 pub use argument::Argument;
-pub use arguments::Arguments;
 pub(crate) use binder::Binder;
 pub use grid::Grid;
+pub use matching::Arguments;
 
 use crate::device::Code;
 use crate::{Device, Result};
@@ -121,7 +121,7 @@ unsafe fn launch<G, K: Entry<G>>(
     let mut binder = Binder::new(device.cloned(), K::SHARED);
     binder.tiles = grid.tile_counts()?;
     let arguments = arguments.bind(&mut binder)?;
-    binder.device("launch_on")?.submit(&Code::of::<G, K>(), &binder.uses, &mut |queue| {
+    binder.device("use `launch_on`")?.submit(&Code::of::<G, K>(), &binder.uses, &mut |queue| {
         // SAFETY: the binder made these arguments, and counted their buffers and shared memory.
         unsafe { queue.launch(grid.resolve(queue, binder.shared)?, arguments) }
     })

@@ -1,7 +1,7 @@
 //! `#[broadcast]`.
 
 use crate::handle::{Expansion, Handle, Marker};
-use crate::parameter::{Kind, Parameter, bare, described, is_named, list_type, nested};
+use crate::parameter::{Kind, Parameter, bare, described, is_shared, list_type, nested};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Error, Result, ReturnType, Type};
@@ -90,7 +90,7 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
 fn needs_threads(kind: &Kind) -> bool {
     match kind {
         Kind::Thread | Kind::Cooperative => true,
-        Kind::Array(item, _) => is_named(item, "SharedCell") || is_named(item, "SharedAtomic"),
+        Kind::Array(item, _) => is_shared(item),
         _ => false,
     }
 }

@@ -47,10 +47,6 @@ impl Handle {
         let mut function: ItemFn = syn::parse(item)?;
         if is_large {
             outline::cut(&mut function);
-            // The broadcast would otherwise have a copy for each of a thread's elements.
-            if function.attrs.iter().all(|it| !it.path().is_ident("inline")) {
-                function.attrs.push(parse_quote!(#[inline(never)]));
-            }
         }
         let signature = &function.sig;
         if signature.asyncness.is_some() || signature.abi.is_some() {
@@ -240,7 +236,11 @@ impl Handle {
         let mut types: Vec<Ident> = vec![];
         for (name, number) in names.iter().zip(1_usize..) {
             // A pattern is no name, and hygiene lets a macro give two parameters the same one.
-            let ident = syn::parse_str(name).ok().filter(|ident| !types.contains(ident));
+            let word = name.strip_prefix("r#").unwrap_or(name);
+            let is_name = word != "_" && word.chars().all(|c| c == '_' || c.is_alphanumeric());
+            // It is raw because it may be a keyword in this crate's edition.
+            let ident = is_name.then(|| Ident::new_raw(word, Span::call_site()));
+            let ident = ident.filter(|ident| !types.contains(ident));
             types.push(ident.unwrap_or_else(|| format_ident!("__number_{number}")));
         }
         let module = if self.function.sig.ident == "parameter" { "argument" } else { "parameter" };

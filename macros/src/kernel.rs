@@ -2,7 +2,7 @@
 
 use crate::handle::{Expansion, Handle, Marker};
 use crate::options::Threads;
-use crate::parameter::{Kind, Parameter, described, is_named};
+use crate::parameter::{Kind, Parameter, described, is_named, is_shared};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -57,8 +57,12 @@ impl Inputs {
                 self.statements.push(quote! {
                     let (#variable, __rest) = #item_trait::take::<#lengths, _>(__rest, &__provider);
                 });
-                let lengths = lengths.clone();
-                self.push(name, &argument, move |rest| quote!(#item_trait::Then<#lengths, #rest>));
+                // Where it can, the list leaves out the item, which may be a private type.
+                let (is_shared, lengths) = (is_shared(item), lengths.clone());
+                self.push(name, &argument, move |rest| match is_shared {
+                    true => quote!(#private::Skip<#rest>),
+                    false => quote!(#item_trait::Then<#lengths, #rest>),
+                });
                 quote!(#variable)
             }
             _ => {

@@ -122,6 +122,9 @@ fn threads(input: ParseStream) -> Result<Threads> {
 
 /// A number of threads. A literal is checked here, and any other constant by the compiler.
 fn length(length: Expr) -> Result<Expr> {
+    if let Expr::Group(from_macro) = length {
+        return self::length(*from_macro.expr);
+    }
     let Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) = &length else {
         return Ok(length);
     };

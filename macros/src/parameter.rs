@@ -129,6 +129,17 @@ pub fn is_named(ty: &Type, name: &str) -> bool {
     last_segment(ty).is_some_and(|last| last.ident == name)
 }
 
+/// Whether `item` is spelled as a shared cell. An alias of one is not.
+pub fn is_shared(item: &Type) -> bool {
+    let Some(PathSegment { ident, arguments }) = last_segment(item) else { return false };
+    let PathArguments::AngleBracketed(list) = arguments else { return false };
+    let is_in_shared =
+        matches!(list.args.last(), Some(GenericArgument::Type(it)) if is_named(it, "Shared"));
+    ident == "SharedCell"
+        || ident == "SharedAtomic"
+        || (ident == "Cell" || ident == "Atomic") && list.args.len() == 2 && is_in_shared
+}
+
 /// The constant that describes an argument of this type.
 pub fn described(name: &str, argument: &TokenStream) -> TokenStream {
     quote!(warpwise_gpu::__private::Parameter::of_argument::<#argument>(#name))

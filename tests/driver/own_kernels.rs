@@ -21,6 +21,11 @@ fn only_fma_kernels_are_fused() {
 }
 
 #[test]
+fn libm_gets_the_gpus_maths() {
+    assert!(entry(maths::through_libm).contains("sqrt.rn.f64"));
+}
+
+#[test]
 fn cells_are_plain_unless_they_decide_something() {
     let matmul = entry::<(i32,), _>(shaped::matmul::<16>);
     assert!(matmul.contains("ld.shared.b32") && !matmul.contains("relaxed.cta"), "{matmul}");
@@ -57,7 +62,7 @@ fn only_a_large_function_goes_through_the_linker() {
         assert_error(maths::expression.map((&x, &x)), &["cuLinkComplete", "out of memory"]);
         maths::expression.map((&x, &x))?;
         maths::statements.map((&x, &x, &x, 0))?;
-        assert_eq!((driver().count("cuLinkCreate_v2"), driver().count("cuLinkDestroy")), (3, 3));
+        assert_eq!(["cuLinkCreate_v2", "cuLinkDestroy"].map(|call| driver().count(call)), [3, 3]);
         Ok(())
     });
 }

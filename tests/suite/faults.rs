@@ -22,6 +22,11 @@ fn a_panic_leaves_nobody_waiting() {
         }
         let found = fault(device, leader_panics.launch_on(device, Grid::blocks(3, 64), ()));
         assert_eq!(found.message(), "the leader gives up");
+
+        let mut passed = device.zeros([1])?;
+        fault(device, passes_no_sync.launch(Grid::blocks(3, 64), &mut passed));
+        passed.clear_poison()?;
+        assert_eq!(passed.item()?, 0);
         Ok(())
     });
 }
@@ -167,5 +172,14 @@ fn a_broadcast_names_the_element_that_failed() {
         let found = fault(device, test_kernels::shaped::read_at.map_in([1, 17, 40], &image));
         assert!(found.elements().iter().any(|element| element[1] == 16), "{found}");
         Ok(())
+    });
+}
+
+#[test]
+fn a_broadcast_of_several_launches_fails_once() {
+    on_each_device(|device| {
+        plan_as_if_large(device);
+        fault(device, always_fails.for_each(&device.zeros([1001])?));
+        device.synchronize()
     });
 }

@@ -74,6 +74,17 @@ fn fast_functions_are_close() {
 }
 
 #[test]
+fn libm_works_in_a_kernel() {
+    on_each_device(|device| {
+        let wanted = [2.5_f64.sin(), 2.5_f64.sqrt(), 2.5_f32.next_down().into()];
+        let got = through_libm.map(&device.full(2.5, [])?)?.item()?;
+        assert_close(&got[..1], &wanted[..1], 2e-7);
+        assert_eq!(got[1..], wanted[1..]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_very_large_function_rounds_as_written() {
     on_each_device(|device| {
         let (x, y) = (device.linspace(-2.0, 2.0, 37)?, device.linspace(0.1, 1.0, 9)?);
@@ -88,4 +99,134 @@ fn a_very_large_function_rounds_as_written() {
         assert_eq!(found.line(), marked_line(source, "<- statements"));
         Ok(())
     });
+}
+
+/// Functions that are large enough to be cut, with code that cutting could change.
+mod cut {
+    use warpwise::gpu::prelude::*;
+
+    /// Defines `$name(t)`, with 1,024 statements that add 512 to `$s` between `$before` and `$after`.
+    macro_rules! padded {
+        ($name:ident($t:ident), $s:ident, $before:tt, $after:tt) => {
+            padded!(@ [* * * * * * * * * *] [0.5] $name $t $s $before $after);
+        };
+        (@ [* $($more:tt)*] [$($c:tt)*] $($rest:tt)*) => {
+            padded!(@ [$($more)*] [$($c $c)*] $($rest)*);
+        };
+        (@ [] [$($c:tt)*] $name:ident $t:ident $s:ident {$($before:tt)*} {$($after:tt)*}) => {
+            #[broadcast]
+            pub fn $name($t: f32) -> f32 {
+                let mut $s = 0.0_f32;
+                $($before)*
+                // This `t` is the macro's own.
+                let t = $t * 0.0;
+                $($s += t * 2.0 * 3.0 * 4.0 + $c;)*
+                $($after)*
+            }
+        };
+    }
+
+    #[derive(Clone, Copy)]
+    struct Counter(f32);
+
+    impl Counter {
+        fn exp(&mut self) -> f32 {
+            self.0 += 1.0;
+            self.0
+        }
+    }
+
+    struct Token(f32);
+
+    fn spend(token: Token) -> f32 {
+        token.0
+    }
+
+    fn log(_: f32) {
+        unreachable!()
+    }
+
+    padded!(
+        hygiene(t),
+        s,
+        {
+            let t = t * 10.0;
+        },
+        { s + t }
+    );
+    padded!(
+        deferred(t),
+        s,
+        {
+            let (late, shown): (f32, _);
+            late = t * 2.0;
+            shown = t + 1.0;
+        },
+        {
+            assert!(late > 0.0, "{shown}");
+            s + late
+        }
+    );
+    padded!(
+        methods(t),
+        s,
+        {
+            let mut counter = Counter(t);
+            s += counter.exp();
+            s += counter.exp();
+        },
+        { s }
+    );
+    padded!(
+        moves(t),
+        s,
+        {
+            let token = Token(t);
+            let a = spend(token);
+            #[cfg(any())]
+            log(a);
+        },
+        {
+            if a < 0.0 {
+                log(a)
+            }
+            s + a
+        }
+    );
+    padded!(
+        closures(t),
+        s,
+        {
+            let mut add = |v| s += v;
+            add(t);
+            s *= 2.0;
+        },
+        { s }
+    );
+    padded!(
+        pointers(t),
+        s,
+        {
+            let mut v = t * 2.0;
+            let pointer = &raw mut v;
+        },
+        {
+            // SAFETY: `v` is alive.
+            unsafe { *pointer = 7.0 };
+            s + v
+        }
+    );
+
+    #[test]
+    fn cutting_keeps_the_meaning() {
+        let results = [
+            hygiene::call,
+            deferred::call,
+            methods::call,
+            moves::call,
+            closures::call,
+            pointers::call,
+        ];
+        assert_eq!(results.map(|function| function(3.0) - 512.0), [30.0, 6.0, 9.0, 3.0, 6.0, 7.0]);
+    }
 }

@@ -6,8 +6,9 @@
 //! own order, with no branch between them.
 //!
 //! A *check* is a branch to code that only panics. The checks keep their order, so a thread fails
-//! with the same message. All that it then skips is loads, and stores to shared memory, which does
-//! not outlive the launch.
+//! with the same message. All that it then skips is loads, and weak stores to shared memory. `cells`
+//! makes those weak only where no address or branch can depend on them, and the launch has failed, so
+//! nothing shows the difference.
 //!
 //! A run ends at a check of a loaded index, as in `values[k] * x[columns[k]]`. `ptxas` would move the
 //! run's other loads down past that check, to start only when the index has arrived. They are made
@@ -23,9 +24,9 @@ pub fn hoist(function: &str, only_panics: &dyn Fn(&str) -> bool) -> String {
     let mut flow = Flow::new(&statements, only_panics);
     let (mut text, mut start) = (String::with_capacity(function.len()), 0);
     while start < statements.len() {
-        let Run { first, pinned, end } = flow.run(start);
-        let others = (start..end).filter(|index| first.binary_search(index).is_err());
-        for index in first.iter().copied().chain(others) {
+        let Run { hoisted, pinned, end } = flow.run(start);
+        let others = (start..end).filter(|index| hoisted.binary_search(index).is_err());
+        for index in hoisted.iter().copied().chain(others) {
             match pinned.contains(&index) {
                 true => text += &statements[index].text.replacen("ld.", "ld.relaxed.cta.", 1),
                 false => text += statements[index].text,
@@ -41,7 +42,7 @@ type Registers<'a> = HashSet<&'a str>;
 /// Statements are named by their index.
 struct Run {
     /// The checks and what they need, in order.
-    first: Vec<usize>,
+    hoisted: Vec<usize>,
     /// The loads to keep in place.
     pinned: HashSet<usize>,
     end: usize,
@@ -89,16 +90,20 @@ impl<'a> Flow<'a> {
 
     /// The run that begins at `start`.
     fn run(&mut self, start: usize) -> Run {
-        let (mut first, mut up_to_last_check) = (Vec::new(), 0);
+        let (mut hoisted, mut up_to_last_check) = (Vec::new(), 0);
         let (mut delayed, mut pinned, mut index) = (Delayed::default(), HashSet::new(), start);
         while let Some(statement) = self.statements.get(index) {
             let mut len = 1;
             match statement.effect {
-                Effect::Pure if !delayed.must_precede(statement) => first.push(index),
+                Effect::Pure if !delayed.must_precede(statement) => hoisted.push(index),
                 Effect::Pure | Effect::PlainLoad | Effect::CellLoad => delayed.add(statement),
-                Effect::CellStore if statement.is_shared() => delayed.add(statement),
+                Effect::CellStore if statement.text.contains("st.shared.") => {
+                    delayed.add(statement)
+                }
                 _ => {
+                    // Anything else but a check ends the run.
                     let Some((check_len, panic)) = self.check(index) else { break };
+                    // So does a check of a loaded value, and one whose message has such a value.
                     if delayed.must_precede(statement) {
                         pinned = self.loads_beside(start, index);
                         break;
@@ -108,14 +113,15 @@ impl<'a> Flow<'a> {
                         break;
                     }
                     len = check_len;
-                    first.extend(index..index + len);
-                    up_to_last_check = first.len();
+                    hoisted.extend(index..index + len);
+                    up_to_last_check = hoisted.len();
                 }
             }
             index += len;
         }
-        first.truncate(up_to_last_check);
-        Run { first, pinned, end: index.max(start + 1) }
+        // What follows the last check has no reason to move.
+        hoisted.truncate(up_to_last_check);
+        Run { hoisted, pinned, end: index.max(start + 1) }
     }
 
     /// If a check starts at `index`: its number of statements, and those of its panic.
@@ -196,6 +202,7 @@ mod tests {
         let global = "st.global.b32 [%rd9], %r1; // cell";
         for lines in [
             &[LOAD, global, COMPARE, CHECK][..],
+            &[LOAD, "st.relaxed.cta.shared.b32 [%r9], %r1; // cell", COMPARE, CHECK],
             &[LOAD, STORE, "barrier.sync 0;", COMPARE, CHECK],
             &[LOAD, STORE, "$Ljoin:", COMPARE, CHECK],
             &[LOAD, STORE, COMPARE, "@%p1 bra $Lwork;"],

@@ -13,7 +13,7 @@ const MOST_STATEMENTS: usize = 64;
 /// Finds the panics of one function.
 pub struct Panics<'a> {
     statements: &'a [Statement<'a>],
-    /// Whether a function never returns, and uses no cell.
+    /// Whether a function reports a fault, never returns, and uses no cell.
     only_panics: &'a dyn Fn(&str) -> bool,
     /// The index of each label.
     labels: HashMap<&'a str, usize>,
@@ -66,16 +66,20 @@ pub fn unshare(function: &str, only_panics: &dyn Fn(&str) -> bool) -> String {
     let (mut text, mut copies) = (String::with_capacity(function.len()), String::new());
     let mut branches = HashMap::<&str, usize>::new();
     for statement in &statements {
-        if let Effect::Branch { target, .. } = statement.effect
-            && let Some(path) = panics.at(target)
-            && let earlier @ 1.. = *branches.entry(target).and_modify(|it| *it += 1).or_default()
-        {
-            let label = format!("{target}_copy{earlier}");
-            text += &statement.text.replacen(target, &label, 1);
-            copies.extend([&label, ":\n"].into_iter().chain(path.iter().map(|it| it.text)));
-        } else {
+        let Effect::Branch { target, .. } = statement.effect else {
             text += statement.text;
+            continue;
+        };
+        let earlier = branches.entry(target).or_default();
+        match panics.at(target).filter(|_| *earlier > 0) {
+            Some(path) => {
+                let label = format!("{target}_copy{earlier}");
+                text += &statement.text.replacen(target, &label, 1);
+                copies.extend([&label, ":\n"].into_iter().chain(path.iter().map(|it| it.text)));
+            }
+            None => text += statement.text,
         }
+        *earlier += 1;
     }
     // A function's last block never falls through, so the copies can follow it.
     text.insert_str(text.rfind('}').unwrap_or(text.len()), &copies);

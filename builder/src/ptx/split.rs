@@ -52,7 +52,7 @@ pub struct Kernel {
     pub attributes: Attributes,
 }
 
-/// With `optimise`, each function goes through `panics`, `checks` and `cells`. The built-in kernels
+/// With `optimise`, each function goes through `cells`, `panics` and `checks`. The built-in kernels
 /// would gain nothing from those, and every application would pay for the time.
 pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>, optimise: bool) -> Result<Split> {
     let ptx = syntax::without_block_comments(ptx);
@@ -134,10 +134,19 @@ impl Splitter<'_> {
         [dependencies, kernels]
     }
 
-    /// How many of `name` and the functions that it calls use a cell.
-    fn functions_with_cells(&self, name: &str) -> usize {
-        let reached = self.linker.reach(&[name]).items;
-        reached.iter().filter(|&&item| self.linker.items[item].text.contains(CELL)).count()
+    /// Whether a function that `name` calls, however indirectly, uses a cell.
+    fn has_callee_with_cells(&self, name: &str) -> bool {
+        let mut reached =
+            self.linker.reach(&[name]).items.into_iter().map(|it| &self.linker.items[it]);
+        reached.any(|item| item.name != name && item.text.contains(CELL))
+    }
+
+    fn only_panics(&self, name: &str) -> bool {
+        let Some(function) = self.linker.named(name).last() else { return false };
+        never_returns(function)
+            && matches!(report::callee(self.linker, name), report::Callee::ReadsAndExits)
+            && !function.text.contains(CELL)
+            && !self.has_callee_with_cells(name)
     }
 
     /// An item's text with every change that both architectures need.
@@ -148,12 +157,9 @@ impl Splitter<'_> {
             text = finish(&text).into();
         }
         if self.optimise && item.kind != Kind::Variable {
-            let only_panics = |name: &str| {
-                self.linker.named(name).any(never_returns) && self.functions_with_cells(name) == 0
-            };
-            let hoisted = checks::hoist(&panics::unshare(&text, &only_panics), &only_panics);
-            let is_alone = is_entry && self.functions_with_cells(item.name) == 1;
-            text = cells::weaken(&hoisted, is_alone).into();
+            let only_panics = |name: &str| self.only_panics(name);
+            let weakened = cells::weaken(&text, is_entry && !self.has_callee_with_cells(item.name));
+            text = checks::hoist(&panics::unshare(&weakened, &only_panics), &only_panics).into();
         }
         if is_entry {
             report::wire(&text, |name| report::callee(self.linker, name))

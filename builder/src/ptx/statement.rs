@@ -46,19 +46,21 @@ pub struct Statement<'a> {
 pub fn statements(function: &str) -> Vec<Statement<'_>> {
     let (mut found, mut rest) = (Vec::new(), function);
     while !rest.is_empty() {
-        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
-        let last = match line.trim_ascii() {
-            "// begin inline asm" => "// end inline asm",
-            start if start.starts_with("{ // callseq") => "} // callseq",
-            _ => "",
-        };
-        let from = rest.find(last).unwrap_or(rest.len());
-        let (text, after) =
-            rest.split_at(rest[from..].find('\n').map_or(rest.len(), |at| from + at + 1));
+        let (text, after) = rest.split_at(statement_len(rest));
         found.push(Statement::new(text));
         rest = after;
     }
     found
+}
+
+/// The length of the first statement of `text`, with its newline.
+fn statement_len(text: &str) -> usize {
+    let in_last_line = match text.lines().next().unwrap_or_default().trim_ascii() {
+        "// begin inline asm" => text.find("// end inline asm"),
+        start if start.starts_with("{ // callseq") => text.find("} // callseq"),
+        _ => Some(0),
+    };
+    in_last_line.and_then(|at| Some(at + text[at..].find('\n')? + 1)).unwrap_or(text.len())
 }
 
 impl<'a> Statement<'a> {
@@ -75,22 +77,16 @@ impl<'a> Statement<'a> {
             (Some(line), None) => classify(line, is_asm, text.contains(CELL)),
             _ => (Effect::Unknown, ""),
         };
-        let mut reads = registers(text);
-        let writes = match effect {
-            Effect::Unknown | Effect::Call(_) => reads.clone(),
+        let (reads, writes) = match effect {
+            Effect::Unknown | Effect::Call(_) => (registers(text), registers(text)),
             _ => {
+                let line = text.lines().map(code).find(|line| !line.is_empty()).unwrap_or_default();
                 // The destination comes first.
                 let writes = registers(written);
-                reads = registers(text.lines().map(code).find(|it| !it.is_empty()).unwrap_or(""));
-                reads.drain(..writes.len());
-                writes
+                (registers(line).split_off(writes.len()), writes)
             }
         };
         Self { text, effect, reads, writes }
-    }
-
-    pub fn is_shared(&self) -> bool {
-        self.text.contains(".shared.")
     }
 }
 

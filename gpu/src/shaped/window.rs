@@ -39,6 +39,12 @@ impl<T, const A: usize, const B: usize, const C: usize> Window<T, A, B, C> {
     #[inline(always)]
     #[track_caller]
     fn element<const N: usize>(&self, index: [usize; N]) -> &T {
+        const {
+            assert!(
+                N == Windows::<T, A, B, C>::SIZE.len(),
+                "give an index for each axis of the `Window`"
+            )
+        };
         let mut element = self.first;
         for axis in 0..N {
             check_index(axis, index[axis], [A, B, C][axis]);

@@ -1,29 +1,22 @@
 //! Making the costly maths calls of a large function share their code.
 
+use super::numbers::{COSTLY_METHODS, is_in, is_number, name_of};
 use super::{call, take};
+use std::collections::HashSet;
 use syn::Expr;
 
-/// The functions that take tens of instructions or more, by their names in Rust and in C.
-const COSTLY: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 \
-    exp_m1 expm1 ln log ln_1p log1p log2 log10 cbrt powf pow hypot erf erfc gamma tgamma fmod";
+/// The costly functions that have other names in C, or that `std` lacks.
+const OTHER_FUNCTIONS: &str = "expm1 log log1p pow erf erfc gamma tgamma fmod";
 
-/// The other methods of floats that return a float.
-const CHEAP: &str = "sqrt rsqrt abs floor ceil round trunc fract min max mul_add powi recip signum \
-    copysign clamp cast";
-
-fn is_in(list: &str, name: &str) -> bool {
-    list.split(' ').any(|it| it == name)
-}
-
-/// Whether a method of this name gives a number, as far as its name tells.
-pub fn gives_number(method: &syn::Ident) -> bool {
-    [COSTLY, CHEAP].iter().any(|list| is_in(list, &method.to_string()))
-}
-
-/// If `expression` is a costly call, has it go to a copy that is never inlined.
-pub fn share(expression: &mut Expr) {
+/// If `expression` is a costly call, has it go to a copy that is never inlined. `copyable` has the
+/// variables that are known to be `Copy`, and that no method changes.
+pub fn share(expression: &mut Expr, copyable: &HashSet<String>) {
     match expression {
-        Expr::MethodCall(method) if is_in(COSTLY, &method.method.to_string()) => {
+        // The method is called on a copy of its receiver.
+        Expr::MethodCall(method)
+            if is_in(COSTLY_METHODS, &method.method.to_string())
+                && may_copy(&method.receiver, copyable) =>
+        {
             // Without its parentheses, which would now be an unused pair.
             let receiver = match take(&mut method.receiver) {
                 Expr::Paren(paren) => *paren.expr,
@@ -31,17 +24,35 @@ pub fn share(expression: &mut Expr) {
             };
             *method.receiver = call("apart", [receiver]);
         }
-        Expr::Call(function) if (1..=2).contains(&function.args.len()) => {
-            let Expr::Path(path) = &*function.func else { return };
-            let Some(name) = path.path.segments.last().map(|it| it.ident.to_string()) else {
-                return;
-            };
-            if is_in(COSTLY, &name) || name.strip_suffix('f').is_some_and(|it| is_in(COSTLY, it)) {
+        Expr::Call(function)
+            if function.attrs.is_empty() && (1..=2).contains(&function.args.len()) =>
+        {
+            let is_costly =
+                |name: &str| is_in(COSTLY_METHODS, name) || is_in(OTHER_FUNCTIONS, name);
+            let Some(name) = name_of(&function.func) else { return };
+            // A reference might need a coercion, which a generic helper would not make.
+            let has_reference = function.args.iter().any(|it| matches!(it, Expr::Reference(_)));
+            if (is_costly(&name) || name.strip_suffix('f').is_some_and(is_costly)) && !has_reference
+            {
                 let helper = ["call_apart", "call_apart_2"][function.args.len() - 1];
                 let arguments = std::mem::take(&mut function.args);
                 *expression = call(helper, [take(&mut function.func)].into_iter().chain(arguments));
             }
         }
         _ => {}
+    }
+}
+
+fn may_copy(receiver: &Expr, copyable: &HashSet<String>) -> bool {
+    match receiver {
+        Expr::Path(_) => name_of(receiver).is_some_and(|name| copyable.contains(&name)),
+        Expr::Field(field) => may_copy(&field.base, copyable),
+        Expr::Index(index) => may_copy(&index.expr, copyable),
+        Expr::Group(group) => may_copy(&group.expr, copyable),
+        Expr::Paren(paren) => may_copy(&paren.expr, copyable),
+        Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => {
+            may_copy(&unary.expr, copyable)
+        }
+        _ => is_number(receiver),
     }
 }

@@ -12,10 +12,12 @@
 
 mod chains;
 mod maths;
+mod numbers;
 mod statements;
 mod survey;
 
 use proc_macro2::{TokenStream, TokenTree};
+use std::collections::HashSet;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ItemFn, parse_quote};
 
@@ -40,15 +42,42 @@ pub fn is_large(function: TokenStream) -> bool {
 }
 
 pub fn cut(function: &mut ItemFn) {
-    Cutter.visit_block_mut(&mut function.block);
+    let syn::Signature { constness, unsafety, inputs, .. } = &function.sig;
+    if constness.is_some() || unsafety.is_some() {
+        return;
+    }
+    // Every parameter of a kernel is `Copy`.
+    let parameters = inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(syn::PatType { pat, .. }) => match &**pat {
+            syn::Pat::Ident(name) if name.mutability.is_none() => Some(name.ident.to_string()),
+            _ => None,
+        },
+        syn::FnArg::Receiver(_) => None,
+    });
+    Cutter { copyable: parameters.collect(), may_alias: false }
+        .visit_block_mut(&mut function.block);
     // A part hands over its variables whether or not they are changed or used again.
     function.attrs.push(parse_quote!(#[allow(unused_mut, unused_variables, unused_assignments)]));
+    // A broadcast would otherwise have a copy of the function for each of a thread's elements.
+    if function.attrs.iter().all(|it| !it.path().is_ident("inline")) {
+        function.attrs.push(parse_quote!(#[inline(never)]));
+    }
 }
 
-struct Cutter;
+struct Cutter {
+    /// The parameters and numbers that are in scope.
+    copyable: HashSet<String>,
+    /// Whether a closure, a `&mut` or unsafe code has been seen. Any of those may reach a variable
+    /// behind the back of a part that has copied it, so from then on no statements are cut.
+    may_alias: bool,
+}
 
 impl VisitMut for Cutter {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        self.may_alias |= match &*expression {
+            Expr::Reference(reference) => reference.mutability.is_some(),
+            other => matches!(other, Expr::Closure(_) | Expr::RawAddr(_) | Expr::Unsafe(_)),
+        };
         match expression {
             Expr::Binary(binary) if chains::continues(binary) => {
                 chains::cut(expression, &mut |operand| self.visit_expr_mut(operand));
@@ -57,14 +86,34 @@ impl VisitMut for Cutter {
             Expr::Const(_) | Expr::Repeat(_) | Expr::Unsafe(_) => {}
             _ => {
                 visit_mut::visit_expr_mut(self, expression);
-                maths::share(expression);
+                maths::share(expression, &self.copyable);
             }
         }
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        visit_mut::visit_block_mut(self, block);
-        statements::cut(block);
+        let mut declared = Vec::new();
+        for statement in &mut block.stmts {
+            let syn::Stmt::Local(local) = statement else {
+                self.visit_stmt_mut(statement);
+                continue;
+            };
+            // The value comes first: it cannot see the variable that it is for.
+            local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
+            self.visit_pat_mut(&mut local.pat);
+            if let Some(name) = numbers::declared_number(local) {
+                self.copyable.insert(name.ident.to_string());
+                declared.push(name.ident.to_string());
+            }
+        }
+        declared.iter().for_each(|name| _ = self.copyable.remove(name));
+        if !self.may_alias {
+            statements::cut(block);
+        }
+    }
+
+    fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
+        self.copyable.remove(&pattern.ident.to_string());
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}

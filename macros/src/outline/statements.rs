@@ -8,73 +8,46 @@
 //! sum = __value0;
 //! ```
 
-use super::maths::gives_number;
+use super::numbers::{declared_number, is_number};
 use super::survey::{Survey, assignment};
 use super::{PART_SIZE, binding, block, part};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident};
 use std::collections::{HashMap, HashSet};
-use syn::{Block, Expr, Ident, Pat, PatIdent, Stmt, parse_quote};
+use syn::{Block, Expr, Ident, PatIdent, Stmt, parse_quote};
 
 /// A statement that may go into a part.
 struct Movable {
     size: usize,
     declares: Option<PatIdent>,
-    /// Whether what it declares may have a destructor, which must not run early.
-    may_drop: bool,
     assigns: Option<Ident>,
 }
 
 impl Movable {
     fn of(statement: &mut Stmt) -> Option<Self> {
-        let (mut declares, mut may_drop, mut assigns) = (None, false, None);
-        let value = match statement {
-            Stmt::Local(local) if local.attrs.is_empty() => {
-                let pattern =
-                    if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
-                let Pat::Ident(name @ PatIdent { by_ref: None, subpat: None, .. }) = pattern else {
-                    return None;
-                };
-                let value = &mut *local.init.as_mut().filter(|init| init.diverge.is_none())?.expr;
-                (declares, may_drop) = (Some(name.clone()), is_unknown_value(value)?);
-                value
+        let (declares, assigns, survey) = match statement {
+            Stmt::Local(local) => {
+                let declares = declared_number(local)?.clone();
+                (Some(declares), None, Survey::of(&mut local.init.as_mut()?.expr))
             }
-            Stmt::Expr(expression, Some(_)) => {
-                if let Some((variable, value)) = assignment(expression) {
-                    is_unknown_value(value)?;
-                    assigns = Some(variable);
-                }
-                expression
-            }
+            // The value might borrow a variable of the part.
+            Stmt::Expr(Expr::Assign(plain), _) if !is_number(&plain.right) => return None,
+            Stmt::Expr(expression, Some(_)) => match assignment(expression) {
+                Some((variable, value)) => (None, Some(variable), Survey::of(value)),
+                None => (None, None, Survey::of(expression)),
+            },
             _ => return None,
         };
-        let survey = match assignment(value) {
-            Some((_, right)) if assigns.is_some() => Survey::of(right),
-            _ => Survey::of(value),
-        };
-        (!survey.must_stay && !survey.assigns).then_some(Self {
-            size: survey.size,
-            declares,
-            may_drop,
-            assigns,
-        })
+        let Survey { size, must_stay, assigns: has_inner_assignment } = survey;
+        (!must_stay && !has_inner_assignment).then_some(Self { size, declares, assigns })
     }
 }
 
-/// `Some(false)` for arithmetic, `Some(true)` for another value that cannot borrow a variable, and
-/// `None` for one that might. A part cannot return a borrow of its own variables.
-fn is_unknown_value(value: &Expr) -> Option<bool> {
-    match value {
-        Expr::Binary(_) | Expr::Cast(_) | Expr::Lit(_) | Expr::Unary(_) => Some(false),
-        Expr::MethodCall(call) if gives_number(&call.method) => Some(false),
-        Expr::Group(group) => is_unknown_value(&group.expr),
-        Expr::Paren(paren) => is_unknown_value(&paren.expr),
-        Expr::Field(_) | Expr::Index(_) | Expr::Path(_) => Some(true),
-        Expr::Call(call) => {
-            call.args.iter().all(|it| is_unknown_value(it).is_some()).then_some(true)
-        }
-        _ => None,
-    }
+/// Whether two names are one variable's. A macro can make two variables that are spelled alike, and
+/// only a span's debug form shows that.
+fn is_same(a: &Ident, b: &Ident) -> bool {
+    let hygiene = |name: &Ident| format!("{:?}", Span::call_site().resolved_at(name.span()));
+    a == b && hygiene(a) == hygiene(b)
 }
 
 /// The statements of the next part.
@@ -82,8 +55,7 @@ fn is_unknown_value(value: &Expr) -> Option<bool> {
 struct Part {
     statements: Vec<Stmt>,
     size: usize,
-    /// Each with whether it must be returned even if nothing uses it.
-    declared: Vec<(PatIdent, bool)>,
+    declared: Vec<PatIdent>,
     /// Variables from before the part.
     assigned: Vec<Ident>,
     /// The declaration of the part's own copy of each of those.
@@ -93,20 +65,19 @@ struct Part {
 }
 
 impl Part {
-    fn declares(&self, name: &Ident) -> bool {
-        self.declared.iter().any(|(it, _)| it.ident == *name)
+    fn assigns(&self, name: &Ident) -> bool {
+        self.assigned.iter().any(|it| is_same(it, name))
     }
 
     /// Whether `movable` hides a variable that the part must return.
     fn is_shadowed_by(&self, movable: &Movable) -> bool {
-        let Some(PatIdent { ident, .. }) = &movable.declares else { return false };
-        self.assigned.contains(ident)
-            || self.declared.iter().any(|(it, may_drop)| *may_drop && it.ident == *ident)
+        movable.declares.as_ref().is_some_and(|name| self.assigns(&name.ident))
     }
 
     fn add(&mut self, statement: Stmt, movable: Movable, words: Vec<String>) {
-        let is_new = |name: &Ident| !self.declares(name) && !self.assigned.contains(name);
-        if let Some(name) = movable.assigns.filter(is_new) {
+        let is_declared = |name: &Ident| self.declared.iter().any(|it| is_same(&it.ident, name));
+        let is_new = |name: &&Ident| !is_declared(name) && !self.assigns(name);
+        if let Some(name) = movable.assigns.as_ref().filter(is_new).cloned() {
             // A variable that is overwritten before it is read may have no value to copy.
             let (own, is_plain) =
                 (word(&name), matches!(statement, Stmt::Expr(Expr::Assign(_), _)));
@@ -120,8 +91,8 @@ impl Part {
         }
         self.words.extend(words);
         if let Some(name) = movable.declares {
-            self.declared.retain(|(it, _)| it.ident != name.ident);
-            self.declared.push((name, movable.may_drop));
+            self.declared.retain(|it| !is_same(&it.ident, &name.ident));
+            self.declared.push(name);
         }
         self.statements.push(statement);
         self.size += movable.size;
@@ -134,8 +105,7 @@ impl Part {
         if size < PART_SIZE / 8 {
             return statements;
         }
-        let kept = declared.into_iter().filter(|(it, may_drop)| *may_drop || is_used(&it.ident));
-        let patterns: Vec<_> = kept.map(|(pattern, _)| pattern).collect();
+        let patterns: Vec<_> = declared.into_iter().filter(|it| is_used(&it.ident)).collect();
         let names = patterns.iter().map(|it| &it.ident);
         let temporaries: Vec<_> = (0..assigned.len())
             .map(|i| format_ident!("__value{i}", span = Span::mixed_site()))

@@ -21,6 +21,20 @@ pub fn leader_panics(thread: Thread, grid: Cooperative) {
     grid.sync();
 }
 
+/// One thread panics, so no thread may pass the sync.
+#[kernel]
+pub fn passes_no_sync(thread: Thread, grid: Cooperative, passed: &[Atomic<u32>]) {
+    assert!(thread.index() != 70, "one gives up");
+    grid.sync();
+    passed[0].add(1);
+}
+
+/// It has no output to poison.
+#[broadcast]
+pub fn always_fails(x: f32) {
+    assert!(x != 0.0, "zero");
+}
+
 #[kernel]
 pub fn messages(which: u32, count: u8, offset: i64, x: f32, y: f64) {
     match which {

@@ -29,6 +29,12 @@ pub fn approximate(x: f32) -> [f32; 9] {
     [fast::div(3.0, x), sin, cos, tan, fast::exp(x), ln, log2, log10, fast::powf(x, 1.5)]
 }
 
+/// The last has no counterpart in the GPU's maths, and stays `libm`'s.
+#[broadcast]
+pub fn through_libm(x: f32) -> [f64; 3] {
+    [libm::sinf(x).into(), libm::sqrt(x.into()), libm::nextafterf(x, 0.0).into()]
+}
+
 /// A type of the user's whose method has the name of a maths function.
 #[derive(Clone, Copy)]
 struct Doubling(f32);
@@ -51,7 +57,9 @@ macro_rules! written_out {
         pub fn statements(x: f32, y: f32, table: &[f32], index: usize) -> f32 {
             let (mut sum, mut last) = (0.0, y);
             let first;
-            first = Doubling(x).exp();
+            let doublings = [Doubling(x)];
+            let doubling = doublings[0];
+            first = doubling.exp();
             $(
                 let wave = ($c * x + last).sin();
                 sum += wave * Float::exp(-y * $c);
@@ -60,7 +68,7 @@ macro_rules! written_out {
             if sum.is_nan() {
                 return -1.0;
             }
-            sum + first + wave_of(last) * table[index] // <- statements
+            sum + first + wave_of(last) * table[index]
         }
 
         #[broadcast]
@@ -70,7 +78,7 @@ macro_rules! written_out {
     };
 }
 
-written_out!([* * * * * * * *] 0.5_f32);
+written_out!([* * * * * * * *] 0.5_f32); // <- statements
 
 fn wave_of(x: f32) -> f32 {
     x.cos()

@@ -17,34 +17,16 @@ pub fn deposit(x: f32, y: f32, charge: f32, side: usize, nodes: &[Atomic<f64>]) 
     atomic!(node(row + 1, column + 1) += charge * down * right);
 }
 
-/// The side of the square that one block of [`diffuse`] updates, with a thread for each node.
-pub const TILE: usize = 16;
-const PADDED: usize = TILE + 2;
+/// One step of the heat equation at the middle of a window.
+#[broadcast]
+pub fn diffuse(u: &Window<f32, 3, 3>, rate: f32) -> f32 {
+    let around = u[[1, 0]] + u[[1, 2]] + u[[0, 1]] + u[[2, 1]];
+    u[[1, 1]] + rate * (around - 4.0 * u[[1, 1]])
+}
 
-/// One step of the heat equation on a periodic grid whose `side` is a multiple of [`TILE`].
-#[kernel]
-pub fn diffuse(
-    thread: Thread,
-    side: usize,
-    rate: f32,
-    before: &[f32],
-    after: &[Cell<f32>],
-    tile: &[SharedCell<f32>; PADDED * PADDED],
-) {
-    let (block, tiles) = (thread.block(), side / TILE);
-    let (top, left) = (block.index() / tiles * TILE, block.index() % tiles * TILE);
-
-    // The block reads its square, and a border of one node, once.
-    for i in (thread.in_block()..tile.len()).step_by(block.size()) {
-        let (row, column) = (top + side + i / PADDED - 1, left + side + i % PADDED - 1);
-        tile[i].set(before[row % side * side + column % side]);
-    }
-    block.sync();
-
-    let (row, column) = (thread.in_block() / TILE, thread.in_block() % TILE);
-    let i = (row + 1) * PADDED + column + 1;
-    let around =
-        tile[i - 1].get() + tile[i + 1].get() + tile[i - PADDED].get() + tile[i + PADDED].get();
-    let here = tile[i].get();
-    after[(top + row) * side + left + column].set(here + rate * (around - 4.0 * here));
+/// A node of `u` with a border of one node around it, which repeats the opposite edges.
+#[broadcast]
+pub fn wrap(Position([row, column]): Position<2>, u: &Tensor<f32, 2>) -> f32 {
+    let [rows, columns] = u.shape();
+    u[[(row + rows - 1) % rows, (column + columns - 1) % columns]]
 }

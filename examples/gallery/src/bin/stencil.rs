@@ -1,7 +1,7 @@
-//! Heat diffusion with a tiled stencil: shared memory and a barrier.
+//! Heat diffusion on a periodic grid: a stencil over windows.
 
 use anyhow::{Result, ensure};
-use gallery_kernels::{TILE, diffuse};
+use gallery_kernels::{diffuse, wrap};
 use std::f64::consts::TAU;
 use warpwise::prelude::*;
 
@@ -25,11 +25,9 @@ fn exact(steps: i32) -> Vec<f32> {
 fn main() -> Result<()> {
     let device = Device::auto()?;
     let mut now = device.array(&exact(0), [SIDE, SIDE])?;
-    let mut next = device.zeros([SIDE, SIDE])?;
-    let grid = Grid::blocks((SIDE / TILE).pow(2), TILE * TILE);
     for _ in 0..STEPS {
-        diffuse.launch(grid, (SIDE, RATE as f32, &now, &mut next))?;
-        std::mem::swap(&mut now, &mut next);
+        let padded = wrap.map_in([SIDE + 2, SIDE + 2], &now)?;
+        diffuse.map_into(&mut now, (padded.windows([3, 3])?, RATE as f32))?;
     }
 
     let difference = (&now - &device.array(&exact(STEPS), [SIDE, SIDE])?)?;

@@ -59,13 +59,8 @@ fn exit() -> ! {
 }
 
 #[inline(always)]
-pub fn has_failed() -> bool {
-    claimed().load() != 0
-}
-
-#[inline(always)]
 pub fn exit_if_failed() {
-    if has_failed() {
+    if claimed().load() != 0 {
         exit();
     }
 }

@@ -42,8 +42,11 @@ pub fn count(meeting: Meeting, vote: bool) -> u32 {
 #[inline(always)]
 #[track_caller]
 pub fn grid() {
-    block(Meeting::GridSync);
-    let mut is_well = false;
+    // Reading the failure flag takes a tenth of a sync, so it is read only if a thread is missing.
+    // A block that has lost one never arrives, and the other blocks give up in their wait.
+    if count(Meeting::GridSync, true) < arch::block_size() {
+        report::exit_if_failed();
+    }
     if arch::thread() == 0 {
         let address = report::arrivals();
         // The grid's additions sum to 2³¹, so the last to arrive flips the top bit.
@@ -51,17 +54,14 @@ pub fn grid() {
         let before = Place::<u32, Global, scope::Device, Release> { address, mode: PhantomData }
             .native::<true>(arch::Native::Add, share.into())
             .unwrap_or(0);
-        // Here its latency overlaps the addition's. A later failure is seen at the next sync.
-        let has_failed = report::has_failed();
         let arrivals = Place::<u32, Global, scope::Device, Acquire> { address, mode: PhantomData };
         let mut wait = Wait::new();
         while (arrivals.load() ^ before) >> 31 == 0 {
             wait.turn();
         }
-        is_well = !has_failed;
     }
-    // There is no vote if thread 0 saw a failure, or if it has left without waiting.
-    if count(Meeting::GridSync, is_well) == 0 {
+    // Thread 0 is missing now if it gave up.
+    if count(Meeting::GridSync, true) < arch::block_size() {
         report::exit_if_failed();
     }
 }
