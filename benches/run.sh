@@ -9,7 +9,8 @@ usage: benches/run.sh PATH/TO/warpwise [GROUP]... > times.tsv
 
 With no group it runs them all. The rows of several runs may go in one file.
   warpwise   every workload of `warpwise bench`
-  cuda       CUB and CUDA C++
+  textbook   the program of benches/textbook, which must lie beside `warpwise`
+  cuda       CUB and CUDA C++, with the textbook kernels
   python     PyTorch, CuPy and JAX, with the eager first results of the big formulas
   big1000    CuPy and JAX compiling the formula of 1,000 terms
   big10000   JAX compiling the formula of 10,000 terms, which takes minutes
@@ -19,6 +20,10 @@ END
 
 time_warpwise() {
     timeout 200 "$warpwise" bench --device gpu --tsv
+}
+
+time_textbook() {
+    timeout 60 "$(dirname "$warpwise")/textbook"
 }
 
 time_cuda() {
@@ -56,7 +61,7 @@ time_big10000() {
 [ -f "${1:-}" ] || usage
 warpwise=$(realpath "$1")
 shift
-[ $# -gt 0 ] || set -- warpwise cuda python big1000 big10000
+[ $# -gt 0 ] || set -- warpwise textbook cuda python big1000 big10000
 for group in "$@"; do
     declare -F "time_$group" >/dev/null || usage
 done

@@ -89,7 +89,7 @@ impl<T: Element> View<'_, T> {
     /// use warpwise::prelude::*;
     ///
     /// let x = Device::auto()?.arange(0, 5, 1)?;
-    /// assert_eq!(x.windows([3])?.sum(1)?.to_vec()?, [3, 6, 9]);
+    /// assert_eq!(x.windows([3])?.sum(1)?.to_vec()?, [3_i64, 6, 9]);
     /// assert_eq!(x.windows([3])?.slice(s![..;2])?.to_vec()?, [0, 1, 2, 2, 3, 4]);
     /// # Ok::<(), warpwise::Error>(())
     /// ```

@@ -50,7 +50,8 @@ fn report<T: Number>(name: &str, ms: f64, result: &Array<T>, period: usize) -> R
 
 fn main() -> Result<()> {
     let is_small = std::env::args().any(|argument| argument == "small");
-    let bench = Bench { device: Device::auto()?, is_small };
+    let device = if is_small { Device::auto()? } else { Device::gpu(0)? };
+    let bench = Bench { device, is_small };
     eprintln!("on {}", bench.device);
     [dense, images, sparse, others].iter().try_for_each(|group| group(&bench))
 }

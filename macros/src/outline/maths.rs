@@ -45,7 +45,6 @@ pub fn share(expression: &mut Expr, copyable: &HashSet<String>) {
 
 fn may_copy(receiver: &Expr, copyable: &HashSet<String>) -> bool {
     match receiver {
-        Expr::Path(_) => name_of(receiver).is_some_and(|name| copyable.contains(&name)),
         Expr::Field(field) => may_copy(&field.base, copyable),
         Expr::Index(index) => may_copy(&index.expr, copyable),
         Expr::Group(group) => may_copy(&group.expr, copyable),
@@ -53,6 +52,6 @@ fn may_copy(receiver: &Expr, copyable: &HashSet<String>) -> bool {
         Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => {
             may_copy(&unary.expr, copyable)
         }
-        _ => is_number(receiver),
+        _ => is_number(receiver, copyable),
     }
 }

@@ -92,23 +92,27 @@ impl VisitMut for Cutter {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        let mut declared = Vec::new();
+        let (mut declared, mut movables) = (Vec::new(), Vec::new());
         for statement in &mut block.stmts {
-            let syn::Stmt::Local(local) = statement else {
-                self.visit_stmt_mut(statement);
-                continue;
-            };
-            // The value comes first: it cannot see the variable that it is for.
-            local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
-            self.visit_pat_mut(&mut local.pat);
-            if let Some(name) = numbers::declared_number(local) {
-                self.copyable.insert(name.ident.to_string());
-                declared.push(name.ident.to_string());
+            // A value comes first: it cannot see the variable that it is for.
+            match statement {
+                syn::Stmt::Local(local) => {
+                    local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init))
+                }
+                _ => self.visit_stmt_mut(statement),
+            }
+            movables.push(statements::Movable::of(statement, &self.copyable));
+            if let syn::Stmt::Local(local) = statement {
+                let number = numbers::declared_number(local, &self.copyable);
+                let number = number.map(|name| name.ident.to_string());
+                self.visit_pat_mut(&mut local.pat);
+                self.copyable.extend(number.clone());
+                declared.extend(number);
             }
         }
         declared.iter().for_each(|name| _ = self.copyable.remove(name));
         if !self.may_alias {
-            statements::cut(block);
+            statements::cut(block, movables);
         }
     }
 

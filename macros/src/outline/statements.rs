@@ -17,21 +17,24 @@ use std::collections::{HashMap, HashSet};
 use syn::{Block, Expr, Ident, PatIdent, Stmt, parse_quote};
 
 /// A statement that may go into a part.
-struct Movable {
+pub struct Movable {
     size: usize,
     declares: Option<PatIdent>,
     assigns: Option<Ident>,
 }
 
 impl Movable {
-    fn of(statement: &mut Stmt) -> Option<Self> {
+    /// `copyable` has the parameters and numbers that the statement can see.
+    pub fn of(statement: &mut Stmt, copyable: &HashSet<String>) -> Option<Self> {
         let (declares, assigns, survey) = match statement {
             Stmt::Local(local) => {
-                let declares = declared_number(local)?.clone();
+                let declares = declared_number(local, copyable)?.clone();
                 (Some(declares), None, Survey::of(&mut local.init.as_mut()?.expr))
             }
             // The value might borrow a variable of the part.
-            Stmt::Expr(Expr::Assign(plain), _) if !is_number(&plain.right) => return None,
+            Stmt::Expr(Expr::Assign(plain), _) if !is_number(&plain.right, copyable) => {
+                return None;
+            }
             Stmt::Expr(expression, Some(_)) => match assignment(expression) {
                 Some((variable, value)) => (None, Some(variable), Survey::of(value)),
                 None => (None, None, Survey::of(expression)),
@@ -120,8 +123,8 @@ impl Part {
     }
 }
 
-pub fn cut(block: &mut Block) {
-    let movables: Vec<_> = block.stmts.iter_mut().map(Movable::of).collect();
+/// `movables` has an entry for each of the block's statements.
+pub fn cut(block: &mut Block, movables: Vec<Option<Movable>>) {
     if movables.iter().flatten().map(|it| it.size).sum::<usize>() < PART_SIZE {
         return;
     }

@@ -9,7 +9,8 @@ fn main() -> warpwise::Result<()> {
     matmul::<4>.launch(Grid::tiles([2, 2], [4, 4]), (&a, &a, &c))?;
     exchange.update_all((&mut device.zeros::<i32>([2])?, &mut device.zeros::<i32>([2])?), (0,))?;
     number.map_on(&device, [2, 2], (1.0,))?;
-    loop {
+    for _ in 0..2 {
         unroll!(i < 2 => if i == 1 { break });
     }
+    Ok(())
 }
