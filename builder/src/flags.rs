@@ -15,8 +15,9 @@ pub const NO_SINKING: &str = "-Cllvm-args=-instcombine-code-sinking=false";
 pub const FOR_APPLICATIONS: [&str; 4] = [
     NO_SINKING,
     "-Cllvm-args=-disable-machine-sink",
-    // A short loop body is copied up to 8 times. Copies of a long one would only cost registers.
-    "-Cllvm-args=-unroll-partial-threshold=160",
+    // A short loop body is copied up to 8 times, as `nvcc` does. At a threshold of 800, copies of
+    // long bodies cost too many registers.
+    "-Cllvm-args=-unroll-partial-threshold=480",
     "-Cllvm-args=-unroll-max-count=8",
 ];
 
