@@ -6,7 +6,7 @@ cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=${WARPWISE_REQUIRE_GPU:-1} WARPWISE_BINARY=$PWD/warpwise
 unpacked=$(mktemp -d) || exit
 trap 'rm -rf "$unpacked"' EXIT
-tar -xzf tests.tar.gz -C "$unpacked" || exit
+tar -xJf tests.tar.xz -C "$unpacked" || exit
 status=0
 
 run_tests() {

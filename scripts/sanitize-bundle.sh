@@ -8,7 +8,7 @@ export WARPWISE_REQUIRE_GPU=1
 [ $# -gt 0 ] || set -- memcheck synccheck racecheck
 unpacked=$(mktemp -d) || exit
 trap 'rm -rf "$unpacked"' EXIT
-tar -xzf tests.tar.gz -C "$unpacked" || exit
+tar -xJf tests.tar.xz -C "$unpacked" || exit
 export suite=$unpacked/tests/suite
 
 # Wrong on purpose; for the CPU alone; failing calls to the driver on purpose; or bounded by a clock.
