@@ -75,8 +75,11 @@ refused() {
     fi
 }
 
-echo "-- failures say what is wrong"
+echo "-- the macros work in a crate that depends on warpwise alone"
+echo 'pub mod own { use warpwise::gpu::prelude::*; #[broadcast] pub fn twice(x: f32) -> f32 { x + x } }' >>src/main.rs
 cargo clippy --quiet --offline --workspace --all-targets -- -D warnings
+
+echo "-- failures say what is wrong"
 echo '#[broadcast] pub fn wide(x: i128) -> f32 { x as f32 }' >>kernels/src/lib.rs
 refused "a cast between a float and a 128-bit integer"
 echo '#[cfg(target_arch = "nvptx64")] const WRONG: u8 = 1.5;' >>kernels/src/lib.rs
