@@ -151,14 +151,19 @@ pub struct Csr<'a> {
     values: &'a [f64],
 }
 
-/// A warp to each row.
+/// A warp to each row. A column that is out of range makes its row NaN.
 #[kernel(threads = 256, fma)]
 pub fn spmv(thread: Thread, a: &Csr<'_>, x: &[f64], y: &[Cell<f64>]) {
     let (row, mut sum) = (thread.index() / 32, 0.0);
-    for k in (a.starts[row] as usize + thread.lane()..a.starts[row + 1] as usize).step_by(32) {
-        sum += a.values[k] * x[a.columns[k] as usize];
+    let (mut k, end) = (a.starts[row] as usize + thread.lane(), a.starts[row + 1] as usize);
+    let (values, columns) = (&a.values[..end], &a.columns[..end]);
+    while k < end {
+        sum += values[k] * x.get(columns[k] as usize).map_or(f64::NAN, |x| *x);
+        k += 32;
     }
-    let sum = thread.warp().reduce(sum, |a, b| a + b);
+    for by in [16, 8, 4, 2, 1] {
+        sum += thread.warp().shuffle_down(sum, by);
+    }
     if thread.lane() == 0 {
         y[row].set(sum);
     }
