@@ -32,9 +32,11 @@ pub(super) struct Kernel {
     pub lanes: usize,
     /// The most groups that a thread can take.
     pub groups: usize,
-    /// Whether a thread takes any number of elements, one after another. `lanes` and `groups` then
-    /// do not apply.
+    /// Whether the function indexes arrays by its element's place.
     pub gathers: bool,
+    /// Whether a thread of such a function takes any number of elements, one after another. `lanes`
+    /// and `groups` then do not apply.
+    pub loops: bool,
 }
 
 /// One launch. It has a thread for each element of `region`, which steps along `lane` and `group`.
@@ -73,13 +75,15 @@ pub(super) fn plan(
         }
         region.simplify(lead);
         let mut pass = Pass { region, lane: None, group: None };
-        let per_thread =
-            if kernel.gathers { tuning.gather_lanes } else { kernel.lanes * kernel.groups };
+        let per_thread = match kernel.loops {
+            true => tuning.gather_lanes[usize::from(pass.region.axes.len() > 1)],
+            false => kernel.lanes * kernel.groups,
+        };
         let longest = pass.region.axes.iter().map(|axis| axis.len).max().unwrap_or(0);
         if per_thread != 0 && pass.region.len() >= tuning.wide_from && longest >= 2 * per_thread {
             let (pass, remainders) = (&mut pass, &mut remainders);
             let mut widener = Widener { pass, remainders, kernel, tuning, lead };
-            if kernel.gathers { widener.widen_gather() } else { widener.widen() }
+            if kernel.gathers { widener.widen_gather(per_thread) } else { widener.widen() }
         }
         let Pass { region, lane, group } = pass;
         region.cut(AXES, MOST_PLACES, &mut |region| {
@@ -94,7 +98,7 @@ impl Pass {
     pub fn groups(&self, kernel: &Kernel) -> u32 {
         match &self.lane {
             None => 0,
-            Some(lane) if kernel.gathers => lane.len as u32,
+            Some(lane) if kernel.loops => lane.len as u32,
             Some(_) => 1 + u32::from(self.group.is_some()),
         }
     }
@@ -218,13 +222,13 @@ impl Widener<'_> {
 
     /// Where rows are long enough for a warp, a thread goes down a column. A stencil then finds the
     /// rows that it has just read in the cache.
-    fn widen_gather(&mut self) {
-        let most = self.tuning.gather_lanes;
+    fn widen_gather(&mut self, most: usize) {
+        let fewest = if self.kernel.loops { most.div_ceil(2) } else { most };
         let lane = match &self.pass.region.axes[..] {
             [row, column, ..] if row.len >= 32 && column.len >= most => {
                 // A count that divides the column saves a launch for the remainder.
                 let divides = |lanes: &usize| column.len.is_multiple_of(*lanes);
-                let lanes = (most.div_ceil(2)..=most).rev().find(divides).unwrap_or(most);
+                let lanes = (fewest..=most).rev().find(divides).unwrap_or(most);
                 self.trim(1, lanes);
                 self.axis(1).take_near(lanes)
             }

@@ -103,6 +103,7 @@ pub(super) fn run<G, F: Function<G>>(
         lanes: SweepOf::<G, F>::LANES,
         groups: SweepOf::<G, F>::GROUPS,
         gathers: F::GATHERS,
+        loops: F::GATHERS && SweepOf::<G, F>::LOOPS,
     };
     let region = region(binder, shape, coordinates)?;
     if len == 0 {

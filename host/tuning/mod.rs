@@ -18,8 +18,9 @@ pub struct Tuning {
     pub tile: [usize; 4],
     /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,
-    /// The most elements for each thread of a broadcast that gathers. It is at least 2.
-    pub gather_lanes: usize,
+    /// The most elements that a thread of a gather takes one after another, in a region of one axis
+    /// and of several. Each is at least 2.
+    pub gather_lanes: [usize; 2],
     /// The blocks that a reduction aims for on each multiprocessor: with vectors along lines,
     /// and across them.
     pub reduce_blocks: [usize; 2],
@@ -46,7 +47,9 @@ impl Tuning {
         tile: [8, 4, 2, 8],
         // 1% faster for `x*col+row` than groups half an array apart.
         group_gap: 256,
-        gather_lanes: 8,
+        // A hash table filled 4% faster with 2 than with 8. With several axes, a thread takes longer
+        // to find its place, and more elements share that work.
+        gather_lanes: [2, 8],
         // Exactly what is resident: a part-filled second wave cost 16%.
         reduce_blocks: [4, 2],
         // 32 was up to 3% slower for columns of odd length, and 256 was 2% slower for even.
@@ -74,6 +77,7 @@ impl Tuning {
     /// For the CPU, where a thread costs far more than an element.
     pub const CPU: Self = Self {
         wide_from: 256,
+        gather_lanes: [8, 8],
         reduce_blocks: [2, 2],
         reduce_loads: 256,
         scatter: ScatterTuning::CPU,

@@ -92,6 +92,9 @@ fn windows_agree_with_ndarray() {
         let some = convolve.map((windows.slice(s![..;-2, 1..;3])?, weights.reshape([6])?))?;
         assert_eq!(matrix(&some)?, wanted.slice(s![..;-2, 1..;3]));
 
+        let rises = diagonal.map(image.cast::<i8>()?.windows([2, 2])?)?.cast()?;
+        assert_eq!(matrix(&rises)?, &pixels.slice(s![1.., 1..]) - &pixels.slice(s![..-1, ..-1]));
+
         // The rows of an array are windows too.
         let rows = numbers(device, [100, 3])?;
         assert_eq!(pick.map((&rows, 2))?.to_vec()?, rows.slice(s![.., 2])?.to_vec()?);

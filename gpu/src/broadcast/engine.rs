@@ -17,7 +17,7 @@ pub trait Function<G>:
     /// The `Position` parameters.
     type Implied: Inputs;
     type Results: Outputs;
-    /// Whether each thread takes its elements one after another. See [`Sweep::GATHERS`].
+    /// As [`Sweep::GATHERS`], unless the function has the option `adjacent`.
     const GATHERS: bool;
 }
 
@@ -26,8 +26,8 @@ pub trait Function<G>:
 #[repr(C)]
 pub struct Sweep<I, O> {
     pub walk: Walk,
-    /// The groups of `LANES` elements that each thread handles, or 0 for one element. In a gather,
-    /// a group is one element.
+    /// The groups of `LANES` elements that each thread handles, or 0 for one element. Where a
+    /// thread [loops](Self::LOOPS), a group is one element.
     pub groups: u32,
     pub operands: Pair<O, I>,
 }
@@ -40,7 +40,7 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
     };
 
     /// The most groups. A second keeps the memory busy where only one input is large.
-    pub const GROUPS: usize = if I::COUNT <= 3 { 2 } else { 1 };
+    pub const GROUPS: usize = if I::COUNT <= 3 && !I::HAS_WINDOW { 2 } else { 1 };
 
     /// A group that costs nothing. A copy of the first would wait for its loads.
     #[inline(always)]
@@ -51,7 +51,11 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
 
     /// Whether the function indexes arrays by its element's place. Neighbouring threads must then
     /// take neighbouring elements, or those accesses would not be coalesced.
-    pub const GATHERS: bool = I::HAS_PLACE && I::IS_INDEXED;
+    pub const GATHERS: bool = I::HAS_WINDOW || (I::HAS_POSITION && I::IS_INDEXED);
+
+    /// Whether a thread that gathers takes its elements one after another, as bounds checks would
+    /// make it do anyway. Windows need no checks, so the loads of a few can overlap.
+    pub const LOOPS: bool = !(I::HAS_WINDOW && matches!(Self::LANES, 2..=4));
 
     /// Where this thread's first element is in each operand, if it has one.
     #[inline(always)]
@@ -78,7 +82,10 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
     pub unsafe fn run<'a, const MAY_GATHER: bool>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
         // SAFETY: the caller's promise.
         unsafe {
-            if const { MAY_GATHER && Self::GATHERS } { self.gather(f) } else { self.stream(f) }
+            match const { MAY_GATHER && Self::GATHERS && Self::LOOPS } {
+                true => self.one_by_one(f),
+                false => self.stream(f),
+            }
         }
     }
 
@@ -87,7 +94,7 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
     /// # Safety
     /// As for [`run`](Self::run).
     #[inline(always)]
-    unsafe fn gather<'a>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
+    unsafe fn one_by_one<'a>(&'a self, f: impl Fn(I::Item<'a>) -> O::Item) {
         let Some(mut cursor) = self.cursor() else { return };
         let (Pair(outputs, inputs), mut remaining) = (&self.operands, self.groups);
         loop {

@@ -58,8 +58,10 @@ pub trait Operands: Copy {
     const WIDEST: usize;
     /// The number of element operands.
     const COUNT: usize;
-    /// Whether one gives the function its element's place: a `Position` or a `Window`.
-    const HAS_PLACE: bool = false;
+    /// Whether one is a `Position`.
+    const HAS_POSITION: bool = false;
+    /// Whether one is a `Window`.
+    const HAS_WINDOW: bool = false;
     /// Whether the function indexes one itself, and it may be large.
     const IS_INDEXED: bool = false;
 
@@ -145,8 +147,7 @@ impl<T: Element> Operands for Sink<T> {
 
 impl<T: Element, const A: usize, const B: usize, const C: usize> Operands for Windows<T, A, B, C> {
     const WIDEST: usize = 0;
-    const HAS_PLACE: bool = true;
-    const IS_INDEXED: bool = true;
+    const HAS_WINDOW: bool = true;
     one_track!();
 }
 
@@ -248,7 +249,7 @@ impl<const N: usize> Operands for Coordinates<N> {
     type Cursor = [isize; N];
     const WIDEST: usize = 0;
     const COUNT: usize = 0;
-    const HAS_PLACE: bool = true;
+    const HAS_POSITION: bool = true;
 
     fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {
         self.0.iter_mut().for_each(each);
@@ -351,7 +352,8 @@ impl<A: Operands, B: Operands> Operands for Pair<A, B> {
     type Cursor = (A::Cursor, B::Cursor);
     const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
     const COUNT: usize = A::COUNT + B::COUNT;
-    const HAS_PLACE: bool = A::HAS_PLACE || B::HAS_PLACE;
+    const HAS_POSITION: bool = A::HAS_POSITION || B::HAS_POSITION;
+    const HAS_WINDOW: bool = A::HAS_WINDOW || B::HAS_WINDOW;
     const IS_INDEXED: bool = A::IS_INDEXED || B::IS_INDEXED;
 
     fn tracks(&mut self, each: &mut dyn FnMut(&mut Track)) {

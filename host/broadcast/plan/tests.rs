@@ -17,7 +17,7 @@ fn axis(len: usize, strides: &[isize]) -> Axis {
 
 fn f32_kernel(operands: usize) -> Kernel {
     let element_bytes = smallvec::smallvec![4; operands];
-    Kernel { element_bytes, outputs: 1, lanes: 4, groups: 2, gathers: false }
+    Kernel { element_bytes, outputs: 1, lanes: 4, groups: 2, gathers: false, loops: false }
 }
 
 fn modes(pass: &Pass, kernel: &Kernel) -> Vec<Mode> {
@@ -42,7 +42,7 @@ proptest! {
             .prop_filter("small", |lens| lens.iter().product::<usize>() < 30_000),
         (turn, stretched, offset) in (0..3_usize, 0..5_usize, 0..4_isize),
         (lanes, groups) in (prop::sample::select(vec![0, 1, 2, 4, 16]), 1..3_usize),
-        gathers: bool,
+        (gathers, loops) in prop::sample::select(vec![(false, false), (true, false), (true, true)]),
     ) {
         // The output is row-major. The input has its axes turned, and one perhaps stretched.
         let before = |lens: &[usize], axis| lens[..axis].iter().product::<usize>() as isize;
@@ -53,13 +53,13 @@ proptest! {
             axis(lens[i], &[before(&lens, i), if i == stretched { 0 } else { -input }])
         });
         let region = Region { starts: [offset, 1 << 20][..].into(), axes: axes.collect() };
-        let kernel = Kernel { element_bytes: [1, 1][..].into(), outputs: 1, lanes, groups, gathers };
+        let (element_bytes, groups) = ([1, 1][..].into(), if gathers { 1 } else { groups });
+        let kernel = Kernel { element_bytes, outputs: 1, lanes, groups, gathers, loops };
 
         let mut covered = Vec::new();
         for Pass { region, lane, group } in plan(region.clone(), 0, &kernel, &Tuning::CPU) {
-            if gathers {
-                prop_assert!(group.is_none());
-            } else if let Some(lane) = &lane {
+            prop_assert!(!gathers || group.is_none());
+            if let Some(lane) = lane.as_ref().filter(|_| !loops) {
                 prop_assert!(lane.len == lanes && group.as_ref().is_none_or(|it| it.len == groups));
             }
             let axes: Vec<_> = region.axes.into_iter().chain(lane).chain(group).collect();
@@ -107,9 +107,12 @@ fn large_and_deep_regions_are_cut_to_what_a_launch_can_walk() {
 #[test]
 fn a_gather_keeps_neighbouring_threads_on_neighbouring_elements() {
     // The operands are the two coordinates of a `Position`, and nothing in memory.
-    let kernel =
-        Kernel { element_bytes: [0, 0][..].into(), outputs: 0, gathers: true, ..f32_kernel(0) };
-    for (rows, lanes) in [(4096, 8), (4094, 8), (4090, 5)] {
+    for (loops, rows, lanes) in
+        [(true, 4096, 8), (true, 4094, 8), (true, 4090, 5), (false, 4090, 4)]
+    {
+        let element_bytes = [0, 0][..].into();
+        let kernel =
+            Kernel { element_bytes, outputs: 0, lanes: 4, groups: 1, gathers: true, loops };
         let axes = [axis(1024, &[0, 1]), axis(rows, &[1, 0])];
         let region = Region { starts: [0, 0][..].into(), axes: axes.into() };
         assert_eq!(lead(&region, &kernel), None);

@@ -42,6 +42,12 @@ pub fn corners(cube: &Window<i32, 2, 2, 2>) -> (i32, i32) {
     (cube[[1, 0, 0]] - cube[[0, 0, 0]], cube[[0, 1, 1]] - cube[[0, 0, 0]])
 }
 
+/// With elements this small, a thread takes its windows one after another.
+#[broadcast]
+pub fn diagonal(patch: &Window<i8, 2, 2>) -> i8 {
+    patch[[1, 1]] - patch[[0, 0]]
+}
+
 type Tally = SharedAtomic<u32>;
 
 /// Passed arrays before and after an allocated one, which goes by an alias.
