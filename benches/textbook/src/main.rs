@@ -60,7 +60,8 @@ fn dense(bench: &Bench) -> Result<()> {
     let shape = [bench.size(64, 4096); 2];
     let (a, b) = (bench.noise(shape, 1)?, bench.noise(shape, 2)?);
     let mut c = bench.device.zeros(shape)?;
-    let ms = bench.time(|| matmul::<32>.launch(Grid::tiles(shape, [32, 32]), (&a, &b, &mut c)))?;
+    let grid = Grid::tiles(shape, [32, 32]);
+    let ms = bench.time(|| matmul::<32>.launch(grid, (shape[0], &a, &b, &mut c)))?;
     report("matmul tiled", ms, &c, 7)?;
     c.fill(0.0)?;
     let grid = Grid::tiles(shape, [64, 64]);

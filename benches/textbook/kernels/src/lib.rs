@@ -25,32 +25,33 @@ pub fn nearby(Position([i]): Position<1>, width: usize, rows: usize) -> u32 {
     ((i / width + 1 + mix(i, 9) as usize % 2048) % rows) as u32
 }
 
-#[kernel(TILE = [32], threads = [TILE, TILE], fma)]
+#[kernel(TILE = [32], threads = [TILE, TILE], min_blocks = 2, fma)]
 pub fn matmul<const TILE: usize>(
     thread: Thread,
     at: ThreadPosition<2>,
-    a: &Tensor<f32, 2>,
-    b: &Tensor<f32, 2>,
-    c: &Tensor<Cell<f32>, 2>,
+    n: usize,
+    a: &[f32],
+    b: &[f32],
+    c: &[Cell<f32>],
     tile_a: &[[SharedCell<f32>; TILE]; TILE],
     tile_b: &[[SharedCell<f32>; TILE]; TILE],
 ) {
     let ([y, x], [row, column]) = (at.in_block, at.in_grid);
     let mut sum = 0.0;
-    for t in 0..a.shape()[1] / TILE {
-        tile_a[y][x].set(a[[row, t * TILE + x]]);
-        tile_b[y][x].set(b[[t * TILE + y, column]]);
+    for t in 0..n / TILE {
+        tile_a[y][x].set(a[row * n + t * TILE + x]);
+        tile_b[y][x].set(b[(t * TILE + y) * n + column]);
         thread.block().sync();
         for k in 0..TILE {
             sum += tile_a[y][k].get() * tile_b[k][x].get();
         }
         thread.block().sync();
     }
-    c[[row, column]].set(sum);
+    c[row * n + column].set(sum);
 }
 
 /// 64 × 64 results to a block of 256 threads, 4 × 4 to a thread.
-#[kernel(threads = [16, 16], fma)]
+#[kernel(threads = [16, 16], min_blocks = 4, fma)]
 pub fn matmul_registers(
     thread: Thread,
     at: ThreadPosition<2>,
@@ -69,13 +70,13 @@ pub fn matmul_registers(
             tile_b[i / 64][i % 64].set(b[[t + i / 64, left + i % 64]]);
         }
         thread.block().sync();
-        for k in 0..16 {
+        warpwise_gpu::unroll!(k < 16 => {
             for i in 0..4 {
                 for j in 0..4 {
                     sums[i][j] += tile_a[y + i][k].get() * tile_b[k][x + j].get();
                 }
             }
-        }
+        });
         thread.block().sync();
     }
     for i in 0..4 {
