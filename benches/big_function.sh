@@ -12,7 +12,7 @@ shift
 app=$(mktemp -d)/app
 trap 'rm -r "$(dirname "$app")"' EXIT
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target} PYTHONDONTWRITEBYTECODE=1
-cp -r "$root/examples/template" "$app"
+cp -R "$root/examples/template" "$app"
 cd "$app"
 sed -i "s|path = \"\.\./\.\.|path = \"$root|" Cargo.toml
 build=(cargo build --quiet --release --features cuda)

@@ -25,7 +25,7 @@ export RUSTFLAGS="-Ctarget-cpu=x86-64 -Ctarget-feature=+sse2 -Cforce-frame-point
 # copy_template NAME SOURCE: makes an application and enters it. SOURCE replaces each `path = ".."`.
 copy_template() {
     app=$scratch/$1
-    cp -r "$scratch/repo/examples/template" "$app"
+    cp -R "$scratch/repo/examples/template" "$app"
     sed -i "s|path = \"\.\./\.\.[^\"]*\"|$2|" "$app/Cargo.toml"
     cd "$app"
     cargo fetch --quiet

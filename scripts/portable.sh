@@ -12,7 +12,7 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/portable
 export CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_INCREMENTAL=0
 unset CUDA_PATH CUDA_HOME CUDA_ROOT CUDA_LIBRARY_PATH WARPWISE_RUST_SRC
 
-nightly=$(rustup toolchain list 2>/dev/null | grep -om1 '^nightly[^ ]*') || true
+nightly=$(grep -om1 '^nightly[^ ]*' < <(rustup toolchain list 2>/dev/null)) || true
 if [ -n "$nightly" ]; then
     echo "-- the template's test on $(rustup run "$nightly" rustc --version)"
     rustup run "$nightly" cargo test --quiet --manifest-path examples/template/Cargo.toml

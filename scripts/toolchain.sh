@@ -26,7 +26,7 @@ conda_install() {
 use_installed_rust() {
     local wanted
     wanted=$(sed -n 's/^channel = "\(.*\)"/\1/p' rust-toolchain.toml)
-    if command -v rustup >/dev/null && rustup toolchain list 2>/dev/null | grep -q "^$wanted-"; then
+    if command -v rustup >/dev/null && grep -q "^$wanted-" < <(rustup toolchain list 2>/dev/null); then
         export RUSTUP_TOOLCHAIN=${RUSTUP_TOOLCHAIN:-$wanted}
     fi
 }
