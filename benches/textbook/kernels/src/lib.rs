@@ -25,7 +25,7 @@ pub fn nearby(Position([i]): Position<1>, width: usize, rows: usize) -> u32 {
     ((i / width + 1 + mix(i, 9) as usize % 2048) % rows) as u32
 }
 
-#[kernel(TILE = [32], threads = [TILE, TILE], min_blocks = 2, fma)]
+#[kernel(TILE = [32], threads = [TILE, TILE], fma)]
 pub fn matmul<const TILE: usize>(
     thread: Thread,
     at: ThreadPosition<2>,
@@ -63,7 +63,7 @@ pub fn matmul_registers(
 ) {
     let ([top, left], [y, x]) = (at.block.map(|i| 64 * i), at.in_block.map(|i| 4 * i));
     let mut sums = [[0.0_f32; 4]; 4];
-    for t in (0..a.shape()[1]).step_by(16) {
+    for t in (0..a.shape()[1] / 16).map(|t| 16 * t) {
         for part in 0..4 {
             let i = part * 256 + thread.in_block();
             tile_a[i / 16][i % 16].set(a[[top + i / 16, t + i % 16]]);
