@@ -42,11 +42,7 @@ pub fn count(meeting: Meeting, vote: bool) -> u32 {
 #[inline(always)]
 #[track_caller]
 pub fn grid() {
-    // Reading the failure flag takes a tenth of a sync, so it is read only if a thread is missing.
-    // A block that has lost one never arrives, and the other blocks give up in their wait.
-    if count(Meeting::GridSync, true) < arch::block_size() {
-        report::exit_if_failed();
-    }
+    block(Meeting::GridSync);
     if arch::thread() == 0 {
         let address = report::arrivals();
         // The grid's additions sum to 2³¹, so the last to arrive flips the top bit.
@@ -60,10 +56,11 @@ pub fn grid() {
             wait.turn();
         }
     }
-    // Thread 0 is missing now if it gave up.
-    if count(Meeting::GridSync, true) < arch::block_size() {
-        report::exit_if_failed();
-    }
+    block(Meeting::GridSync);
+    // After a failure, thread 0 may have left without waiting.
+    // Counting the threads with `barrier.red` would save this load, but thread 0's warp arrives
+    // diverged, which `compute-sanitizer --tool synccheck` reports as an error for that instruction.
+    report::exit_if_failed();
 }
 
 #[inline(always)]
