@@ -5,7 +5,7 @@
 
 use super::locate::{Numbering, locate_flat};
 use super::plan::{self, Kernel, Pass};
-use crate::device::{Code, Use, Uses};
+use crate::device::{Code, Use, Uses, keep_poison};
 use crate::error::Locator;
 use crate::geometry::{Operand, Region, Shape, broadcast_shapes, element_count};
 use crate::launch::Binder;
@@ -143,8 +143,7 @@ fn each_pass(
     for (index, pass) in passes.iter().enumerate() {
         // A later pass must not clear the poison that an earlier one leaves.
         if index == 1 {
-            let overwritten = uses.to_mut().iter_mut().filter(|(_, how)| *how == Use::Overwrite);
-            overwritten.for_each(|(_, how)| *how = Use::Modify);
+            keep_poison(uses.to_mut());
         }
         launch(&uses, pass, &|threads| {
             let (numbering, Pass { region, lane, group }) = (numbering.clone(), pass.clone());

@@ -141,6 +141,13 @@ impl Drop for Buffer {
 /// The buffers that an operation touches.
 pub(crate) type Uses = SmallVec<[(Arc<Buffer>, Use); 4]>;
 
+/// Turns each overwrite into a modification, which passes a buffer's poison on and never clears it.
+pub(crate) fn keep_poison(uses: &mut Uses) {
+    for (_, how) in uses.iter_mut().filter(|(_, how)| *how == Use::Overwrite) {
+        *how = Use::Modify;
+    }
+}
+
 impl BufferUses for Uses {
     fn count(&self) -> usize {
         self.len()

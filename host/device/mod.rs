@@ -22,7 +22,7 @@ mod sync;
 mod workspace;
 
 pub(crate) use backend::TICKETS;
-pub(crate) use buffer::{Buffer, Uses};
+pub(crate) use buffer::{Buffer, Uses, keep_poison};
 pub(crate) use code::{Code, Geometry};
 pub use cpu::CpuOptions;
 #[cfg(feature = "cuda")]

@@ -1,6 +1,6 @@
 //! Turning arrays into kernel parameters, and noting what the launch needs for them.
 
-use crate::device::{Use, Uses};
+use crate::device::{Use, Uses, keep_poison};
 use crate::geometry::{Operand, Shape};
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Device, Element, Error, Result};
@@ -118,8 +118,7 @@ impl Binder {
     /// Makes each output also an input, ahead of the others.
     pub(crate) fn read_outputs(&mut self) {
         self.inputs.insert_many(0, self.outputs.iter().cloned().map(Some));
-        let overwritten = self.uses.iter_mut().filter(|(_, how)| *how == Use::Overwrite);
-        overwritten.for_each(|(_, how)| *how = Use::Modify);
+        keep_poison(&mut self.uses);
     }
 
     pub(super) fn sink<T: Element, S: Writable>(

@@ -63,8 +63,10 @@ impl Journal {
             // A poisoned input takes precedence: it may be what made this launch fail.
             let mut inputs = uses.iter().filter(|(_, how)| *how != Use::Overwrite);
             let fault = inputs.find_map(|(poison, _)| poison.get()).or_else(|| {
-                let fault = (record.claimed != 0).then(|| decode(entry.kernel, record))?;
-                let fault = entry.locator.iter().fold(fault, |fault, it| fault.located(it));
+                let mut fault = (record.claimed != 0).then(|| decode(entry.kernel, record))?;
+                if let Some(locator) = &entry.locator {
+                    fault = fault.located(locator);
+                }
                 self.unreported.push((entry.launcher, fault.clone()));
                 Some(fault)
             });
