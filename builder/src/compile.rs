@@ -36,20 +36,20 @@ pub fn ptx(
     let rustflags = sysroot::prepare(toolchain, architecture, &home)?;
     let (name, target) = (device.wrapper_name(), home.join("target"));
     let wrapper = home.join("crates").join(&name);
-    let cargo = |options: &[&str]| {
+    let cargo_without_target = |options: &[&str]| {
         let mut command = tool("CARGO");
         // From the host's folder, cargo finds the host's registries and vendored sources.
         command.current_dir(&device.host).env("CARGO_ENCODED_RUSTFLAGS", &rustflags);
         command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
-        let target = if options[0] == "metadata" { "--filter-platform" } else { "--target" };
-        command.args(options).args(["--quiet", target, TARGET, "--manifest-path"]);
-        command.arg(wrapper.join("Cargo.toml"));
+        command.args(options).args(["--quiet", "--manifest-path"]).arg(wrapper.join("Cargo.toml"));
         command
     };
+    let cargo = |options: &[&str]| cargo_without_target(&[options, &["--target", TARGET]].concat());
     let tree = resolve(device, &wrapper, &cargo)?;
     let mut patch = None;
     if let Some(version) = libm::version_in(&tree).filter(|_| !device.has_software_libm) {
-        let metadata = run(&mut cargo(&["metadata", "--offline", "--format-version=1"]))?;
+        let options = ["metadata", "--offline", "--format-version=1", "--filter-platform", TARGET];
+        let metadata = run(&mut cargo_without_target(&options))?;
         patch = Some(libm::patch(&home.join(format!("libm-{version}")), version, &metadata)?);
     }
     // rustc runs in the wrapper's folder. It would split a whole path at any comma.

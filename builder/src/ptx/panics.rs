@@ -7,7 +7,7 @@
 use super::statement::{Effect, Statement, statements};
 use std::collections::HashMap;
 
-/// It bounds the search for a panic, which could go round a loop, and the size of a copy.
+/// The longest way to a panic. It ends a search that goes round a loop, and keeps each copy small.
 const MOST_STATEMENTS: usize = 64;
 
 /// Finds the panics of one function.
@@ -29,7 +29,7 @@ impl<'a> Panics<'a> {
         Self { statements, only_panics, labels: labels.collect(), found: HashMap::new() }
     }
 
-    /// The statements from `label` to a panic, but for labels and branches, if it goes straight there.
+    /// If `label` leads straight to a panic, the statements on the way, less labels and branches.
     pub fn at(&mut self, label: &'a str) -> Option<&[&'a Statement<'a>]> {
         if !self.found.contains_key(label) {
             self.found.insert(label, self.follow(label));

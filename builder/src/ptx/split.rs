@@ -57,9 +57,13 @@ pub struct Kernel {
 pub fn split(ptx: &str, mutable_statics: &BTreeSet<String>, optimise: bool) -> Result<Split> {
     let ptx = syntax::without_block_comments(ptx);
     let linker = Linker::new(syntax::items(&ptx)?);
-    let noreturn = linker.items.iter().filter(|it| never_returns(it)).map(|it| it.name).collect();
-    let backport = Backport::new(noreturn);
-    let mut splitter = Splitter { linker: &linker, optimise, backport, listings: BTreeMap::new() };
+    let noreturn = || linker.items.iter().filter(|it| never_returns(it)).map(|it| it.name);
+    let mut splitter = Splitter {
+        linker: &linker,
+        panics: optimise.then(|| noreturn().filter(|name| only_panics(&linker, name)).collect()),
+        backport: Backport::new(noreturn().collect()),
+        listings: BTreeMap::new(),
+    };
 
     let modules = linker.modules(mutable_statics);
     let units = modules.iter().map(|entries| splitter.unit(entries)).collect::<Result<_>>()?;
@@ -73,9 +77,24 @@ fn never_returns(item: &Item) -> bool {
     item.kind == Kind::Function && signature.contains(".noreturn")
 }
 
+/// Whether a function that `name` calls, however indirectly, uses a cell.
+fn has_callee_with_cells(linker: &Linker, name: &str) -> bool {
+    let mut reached = linker.reach(&[name]).items.into_iter().map(|it| &linker.items[it]);
+    reached.any(|item| item.name != name && item.text.contains(CELL))
+}
+
+fn only_panics(linker: &Linker, name: &str) -> bool {
+    let Some(function) = linker.named(name).last() else { return false };
+    never_returns(function)
+        && matches!(report::callee(linker, name), report::Callee::ReadsAndExits)
+        && !function.text.contains(CELL)
+        && !has_callee_with_cells(linker, name)
+}
+
 struct Splitter<'a> {
     linker: &'a Linker<'a>,
-    optimise: bool,
+    /// The functions that only panic, or `None` if the code is not to be optimised.
+    panics: Option<BTreeSet<&'a str>>,
     backport: Backport<'a>,
     /// The listing of each item that a unit has needed so far, by the item's index.
     listings: BTreeMap<usize, Listing>,
@@ -134,21 +153,6 @@ impl Splitter<'_> {
         [dependencies, kernels]
     }
 
-    /// Whether a function that `name` calls, however indirectly, uses a cell.
-    fn has_callee_with_cells(&self, name: &str) -> bool {
-        let mut reached =
-            self.linker.reach(&[name]).items.into_iter().map(|it| &self.linker.items[it]);
-        reached.any(|item| item.name != name && item.text.contains(CELL))
-    }
-
-    fn only_panics(&self, name: &str) -> bool {
-        let Some(function) = self.linker.named(name).last() else { return false };
-        never_returns(function)
-            && matches!(report::callee(self.linker, name), report::Callee::ReadsAndExits)
-            && !function.text.contains(CELL)
-            && !self.has_callee_with_cells(name)
-    }
-
     /// An item's text with every change that both architectures need.
     fn rewrite(&self, item: &Item) -> String {
         let mut text = fence_core_atomics(item.text);
@@ -156,9 +160,12 @@ impl Splitter<'_> {
         if is_entry {
             text = finish(&text).into();
         }
-        if self.optimise && item.kind != Kind::Variable {
-            let only_panics = |name: &str| self.only_panics(name);
-            let weakened = cells::weaken(&text, is_entry && !self.has_callee_with_cells(item.name));
+        if let Some(names) = &self.panics
+            && item.kind != Kind::Variable
+        {
+            let only_panics = |name: &str| names.contains(name);
+            let is_alone = is_entry && !has_callee_with_cells(self.linker, item.name);
+            let weakened = cells::weaken(&text, is_alone);
             text = checks::hoist(&panics::unshare(&weakened, &only_panics), &only_panics).into();
         }
         if is_entry {

@@ -18,7 +18,7 @@ const PURE: [&str; 39] = [
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect<'a> {
-    /// It only writes registers. A comment does too.
+    /// It only writes registers, or it is a comment.
     Pure,
     /// A load or a store that LLVM wrote, with no ordering. It never touches a cell.
     PlainLoad,
