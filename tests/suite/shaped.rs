@@ -108,6 +108,28 @@ fn windows_agree_with_ndarray() {
 }
 
 #[test]
+fn a_tensor_has_a_window_wherever_one_fits() {
+    with_each_plan(|device| {
+        let all = device.arange(0, 40 * 9 * 2, 1)?.into_shape([40, 9, 2])?;
+        for u in [all.t(), all.t().slice(s![.., ..;-1, ..;3])?, all.t().slice(s![.., ..3])?] {
+            let shape: [usize; 3] = u.shape().try_into().unwrap();
+            let values = ndarray::Array::from_shape_vec(shape, u.to_vec()?).unwrap();
+            let wanted = values.indexed_iter().map(|((z, y, x), centre)| {
+                let first = values.get([z, y.wrapping_sub(2), x.wrapping_sub(1)]);
+                first.zip(values.get([z, y + 1, x + 1])).map_or([-1; 3], |(a, b)| [*a, *centre, *b])
+            });
+            assert_eq!(around.map_in(shape, &u)?.to_vec()?, Vec::from_iter(wanted));
+        }
+
+        let centres = device.array(&[0, 1, 3, 4, 5, (1 << 32) + 2, usize::MAX], [7])?;
+        let (mut cells, mut misses) = (device.zeros([5])?, device.zeros([1])?);
+        splat.for_each((&centres, &mut cells, &mut misses))?;
+        assert_eq!((cells.to_vec()?, misses.item()?), (vec![1, 1, 2, 1, 1], 5));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_window_or_an_array_of_the_wrong_shape_is_refused() {
     on_each_device(|device| {
         let (image, weights) = (numbers(device, [5, 6])?, numbers(device, [2, 3])?);

@@ -77,15 +77,7 @@ fn dense(bench: &Bench) -> Result<()> {
 fn images(bench: &Bench) -> Result<()> {
     let shape = [bench.size(16, 512); 3];
     let (u, mut out) = (bench.noise(shape, 1)?, bench.device.zeros(shape)?);
-    let ms = bench.time(|| {
-        // The faces are copied as they are.
-        let last = shape[0] as isize - 1;
-        for faces in [s![..;last, .., ..], s![.., ..;last, ..], s![.., .., ..;last]] {
-            out.view_mut().slice(faces)?.assign(&u.slice(faces)?)?;
-        }
-        stencil
-            .map_into(out.view_mut().slice(s![1..last, 1..last, 1..last])?, u.windows([3, 3, 3])?)
-    })?;
+    let ms = bench.time(|| stencil.map_into(&mut out, (&u, &u)))?;
     report("stencil", ms, &out, 7)?;
 
     let n = bench.size(64, 8192);

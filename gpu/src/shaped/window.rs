@@ -11,7 +11,8 @@ use core::ops::Index;
 /// `Window<T, 3, 3, 3>`. A `#[broadcast]` function that takes `&Window` runs once for each window.
 ///
 /// The host passes `array.windows(size)?`, or any array whose last axes have the window's size. The
-/// axes before those are broadcast. The last axis must be contiguous.
+/// axes before those are broadcast. The last axis must be contiguous. A function can also take windows
+/// from a [`Tensor`](crate::Tensor), with `window_around`.
 ///
 /// An index is checked against the window's size, which costs nothing if the index is a constant or
 /// comes from a loop of fixed length.
@@ -31,11 +32,18 @@ use core::ops::Index;
 /// ```
 pub struct Window<T, const A: usize, const B: usize = 0, const C: usize = 0> {
     first: *const T,
-    /// In bytes, for each axis but the last.
-    strides: [isize; 2],
+    /// In bytes.
+    strides: [isize; 3],
 }
 
 impl<T, const A: usize, const B: usize, const C: usize> Window<T, A, B, C> {
+    /// # Safety
+    /// Every element of the window is in one array, which outlives it.
+    #[inline(always)]
+    pub(super) unsafe fn new(first: usize, strides: [isize; 3]) -> Self {
+        Self { first: core::ptr::with_exposed_provenance(first), strides }
+    }
+
     #[inline(always)]
     #[track_caller]
     fn element<const N: usize>(&self, index: [usize; N]) -> &T {
@@ -48,10 +56,9 @@ impl<T, const A: usize, const B: usize, const C: usize> Window<T, A, B, C> {
         let mut element = self.first;
         for axis in 0..N {
             check_index(axis, index[axis], [A, B, C][axis]);
-            let stride = if axis + 1 < N { self.strides[axis] } else { size_of::<T>() as isize };
-            element = element.wrapping_byte_offset(index[axis] as isize * stride);
+            element = element.wrapping_byte_offset(index[axis] as isize * self.strides[axis]);
         }
-        // SAFETY: the index is inside the window, which the host has checked against the array.
+        // SAFETY: the index is inside the window, which is inside its array.
         unsafe { &*element }
     }
 }
@@ -104,7 +111,7 @@ impl<T: Element, const A: usize, const B: usize, const C: usize> Borrowed for Wi
 pub struct Windows<T, const A: usize, const B: usize, const C: usize> {
     /// Of each window's first element.
     pub track: Track,
-    /// As in [`Window`].
+    /// In bytes, for each axis but the last, which is contiguous.
     pub strides: [isize; 2],
     pub element: PhantomData<T>,
 }
@@ -122,7 +129,9 @@ impl<T, const A: usize, const B: usize, const C: usize> Windows<T, A, B, C> {
     /// `address` is on the track, and the window is dropped before the launch ends.
     #[inline(always)]
     pub(crate) unsafe fn at(&self, address: isize) -> Window<T, A, B, C> {
-        let first = core::ptr::with_exposed_provenance(address as usize);
-        Window { first, strides: self.strides }
+        let mut strides = [self.strides[0], self.strides[1], 0];
+        strides[const { Self::SIZE.len() - 1 }] = size_of::<T>() as isize;
+        // SAFETY: the host has checked each window on the track against the array.
+        unsafe { Window::new(address as usize, strides) }
     }
 }

@@ -48,6 +48,22 @@ pub fn diagonal(patch: &Window<i8, 2, 2>) -> i8 {
     patch[[1, 1]] - patch[[0, 0]]
 }
 
+/// The window's first element, centre and last element, or -1 at the boundary.
+#[broadcast]
+pub fn around(Position(at): Position<3>, u: &Tensor<i32, 3>) -> [i32; 3] {
+    let Some(near) = u.window_around::<1, 4, 3>(at) else { return [-1; 3] };
+    [near[[0, 0, 0]], near[[0, 2, 1]], near[[0, 3, 2]]]
+}
+
+/// Adds 1 to the three cells around each centre, or counts a miss.
+#[broadcast]
+pub fn splat(centre: usize, cells: &Tensor<Atomic<u32>, 1>, misses: &[Atomic<u32>; 1]) {
+    match cells.window_around::<3>([centre]) {
+        Some(near) => (0..3).for_each(|i| near[i].add(1)),
+        None => misses[0].add(1),
+    }
+}
+
 type Tally = SharedAtomic<u32>;
 
 /// Passed arrays before and after an allocated one, which goes by an alias.

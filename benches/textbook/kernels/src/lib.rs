@@ -110,9 +110,10 @@ pub fn nbody(
 }
 
 #[broadcast(fma)]
-pub fn stencil(u: &Window<f32, 3, 3, 3>) -> f32 {
+pub fn stencil(Position(at): Position<3>, centre: f32, u: &Tensor<f32, 3>) -> f32 {
+    let Some(u) = u.window_around::<3, 3, 3>(at) else { return centre };
     let sides = u[[1, 1, 0]] + u[[1, 1, 2]] + u[[1, 0, 1]] + u[[1, 2, 1]];
-    0.4 * u[[1, 1, 1]] + 0.1 * (sides + u[[0, 1, 1]] + u[[2, 1, 1]])
+    0.4 * centre + 0.1 * (sides + u[[0, 1, 1]] + u[[2, 1, 1]])
 }
 
 #[broadcast(fma)]
