@@ -1,23 +1,23 @@
 //! The record in which a GPU thread says why it stopped.
 
-/// Where a launch reports: device addresses.
+/// Where a launch reports.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Report {
-    /// The launch's own [`Record`], zeroed.
+    /// The device address of the launch's own [`Record`].
     pub record: u64,
-    /// A `u32` that any failed launch of the device sets, so the host need read nothing else.
-    pub alarm: u64,
 }
 
-/// The first fault of a launch.
+/// The first fault of a launch. All but `alarm` start as zero.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Record {
-    /// Set by the first thread to fail, which alone writes the rest.
-    pub claimed: u32,
-    /// The counter of the grid-wide sync. Each sync leaves its low 31 bits zero.
-    pub arrivals: u32,
+    /// The address of a `u32` that any failed launch of the device sets, so that the host need read
+    /// nothing else.
+    pub alarm: u64,
+    /// The low bit is [`FAILED`](Self::FAILED). The others count the arrivals at a grid sync, which
+    /// leaves all but the top one zero. They share a word so that a sync needs one load for both.
+    pub state: u32,
     pub block: u32,
     pub thread: u32,
     pub line: u32,
@@ -25,10 +25,15 @@ pub struct Record {
     pub file_len: u32,
     pub message_len: u32,
     /// The end of the path.
-    pub file: [u8; 224],
+    pub file: [u8; 220],
     /// UTF-8, in which a [`tag`] and 8 little-endian bytes stand for a number. The host formats
     /// those: `core::fmt` would cost every kernel its registers and an unbounded stack.
     pub message: [u8; 256],
+}
+
+impl Record {
+    /// Set by the first thread to fail, which alone writes the fields after `state`.
+    pub const FAILED: u32 = 1;
 }
 
 /// Bytes that UTF-8 never uses.

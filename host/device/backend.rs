@@ -108,8 +108,8 @@ pub(super) trait Operation {
     /// How many such blocks run at once.
     fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize>;
 
-    /// The block size with the best occupancy.
-    fn best_threads(&self, shared: usize) -> Result<usize>;
+    /// The fastest block size for a launch of `total` threads, if that is known.
+    fn best_threads(&self, shared: usize, total: Option<usize>) -> Result<usize>;
 
     /// # Safety
     /// The geometry is within the kernel's limits, and has at least one block. `packet` points to

@@ -81,13 +81,13 @@ impl Queue<'_> {
         self.operation.resident_blocks(threads, shared)
     }
 
-    /// The block size with the best occupancy.
-    pub fn best_threads(&self, shared: usize) -> Result<usize> {
+    /// The fastest block size for a launch of `total` threads, if that is known.
+    pub fn best_threads(&self, shared: usize, total: Option<usize>) -> Result<usize> {
         self.check_block(self.code.min_threads, shared)?;
         if self.code.min_threads == self.code.max_threads {
             return Ok(self.code.max_threads);
         }
-        self.operation.best_threads(shared)
+        self.operation.best_threads(shared, total)
     }
 
     /// # Safety

@@ -55,7 +55,7 @@ impl Grid {
         Self { extent: Extent::Blocks(blocks), block_size: Some(threads) }
     }
 
-    /// At least `count` threads, in whole blocks of the size with the best occupancy. The kernel
+    /// At least `count` threads, in whole blocks of a size that suits the kernel. The kernel
     /// must skip the threads beyond its data.
     pub fn threads(count: usize) -> Self {
         Self { extent: Extent::Threads(count), block_size: None }
@@ -103,7 +103,8 @@ impl Grid {
 
     /// The launch configuration for the queue's kernel, with `shared` bytes of shared memory.
     pub(crate) fn resolve(self, queue: &Queue, shared: usize) -> Result<Geometry> {
-        let threads = self.block_size.map_or_else(|| queue.best_threads(shared), Ok)?;
+        let total = if let Extent::Threads(count) = self.extent { Some(count) } else { None };
+        let threads = self.block_size.map_or_else(|| queue.best_threads(shared, total), Ok)?;
         let blocks = match self.extent {
             Extent::Blocks(blocks) => blocks,
             Extent::Threads(count) => count.div_ceil(threads.max(1)),

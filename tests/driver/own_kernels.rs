@@ -66,3 +66,18 @@ fn only_a_large_function_goes_through_the_linker() {
         Ok(())
     });
 }
+
+#[test]
+fn a_large_function_gets_one_block_for_each_multiprocessor() {
+    on_an_h100(|device| {
+        // The stand-in has 36 multiprocessors.
+        for (len, threads) in [(1, 32), (36 * 100, 128), (1_000_000, 1024)] {
+            let x = device.zeros([len])?;
+            maths::expression.map((&x, &x))?;
+            assert_eq!(driver().threads, threads);
+            maths::looped.map((&x, &x))?;
+            assert_eq!(driver().threads, 256);
+        }
+        Ok(())
+    });
+}

@@ -26,7 +26,7 @@ fn a_converted_operand_takes_the_native_instruction() {
         assert!(ptx.contains("red.relaxed.gpu.global.add.f32"));
         // Only the fault report has a compare-and-swap.
         let mut swaps = ptx.lines().filter(|line| line.contains(".cas."));
-        assert_eq!(swaps.find(|line| !line.contains("[warpwise_report+")), None);
+        assert_eq!(swaps.find(|line| !line.contains("[warpwise_report]")), None);
         // A constant that fits needs no test at run time.
         assert!(!ptx.contains("cvt.rn.f32"));
     }

@@ -1,6 +1,6 @@
-//! Getting the launch's report, two addresses, from a kernel to its panic handler.
+//! Getting the launch's report, an address, from a kernel to its panic handler.
 //!
-//! The device crate stores them in shared memory when a thread starts, and reads them from there.
+//! The device crate stores it in shared memory when a thread starts, and reads it from there.
 //! That store delays the first load, which costs a short kernel 4%, and `compute-sanitizer` takes
 //! it for a race. So here the kernel's own reads become moves, and the store is made only before a
 //! call that needs it.
@@ -16,7 +16,7 @@ pub enum Callee {
     Ignores,
     /// It may be hot, so it gets one plain store.
     ReadsAndReturns,
-    /// It is a panic, so it gets atomics, which are slow but no race.
+    /// It is a panic, so it gets an atomic, which is slow but no race.
     ReadsAndExits,
 }
 
@@ -38,14 +38,10 @@ pub fn callee(linker: &Linker, name: &str) -> Callee {
 
 /// The entry, given what each function that it calls needs.
 pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
-    let target = format!("[{VARIABLE}], {{");
-    let Some(store) = entry.lines().find(|line| line.contains(&target)) else {
-        return entry.into();
-    };
-    let registers: Vec<_> =
-        store.split(['{', '}', ',', ' ']).filter(|it| it.starts_with('%')).collect();
-    let places = [0, 8].map(|offset| format!("[{VARIABLE}+{offset}]"));
-    let words = || places.iter().zip(&registers);
+    let place = format!("[{VARIABLE}]");
+    let stored = |line| Some((line, str::split_once(line, &format!("st.shared.b64 {place}, "))?.1));
+    let Some((store, from)) = entry.lines().find_map(stored) else { return entry.into() };
+    let from = from.trim_end_matches(';');
 
     let (mut text, mut lines) = (String::with_capacity(entry.len()), entry.lines());
     while let Some(line) = lines.next() {
@@ -60,14 +56,11 @@ pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
                 Callee::Ignores => {}
                 Callee::ReadsAndReturns => text.extend([store, "\n"]),
                 Callee::ReadsAndExits => {
-                    text.extend(words().map(|(place, from)| {
-                        format!("\tatom.shared.exch.b64 _, {place}, {from};\n")
-                    }))
+                    text += &format!("\tatom.shared.exch.b64 _, {place}, {from};\n");
                 }
             }
         }
-        let is_atomic = line.trim_ascii_start().starts_with("atom.");
-        if is_atomic && let Some((_, from)) = words().find(|(place, _)| line.contains(*place)) {
+        if line.trim_ascii_start().starts_with("atom.") && line.contains(&place) {
             let to = line.split([' ', ',']).nth(1).unwrap_or_default();
             text += &format!("\tmov.b64 {to}, {from};\n");
         } else if line != store {
@@ -81,7 +74,7 @@ pub fn wire(entry: &str, mut callee: impl FnMut(&str) -> Callee) -> String {
 mod tests {
     use super::{Callee, wire};
 
-    const STORE: &str = "\tst.shared.v2.b64 [warpwise_report], {%rd1, %rd2};\n";
+    const STORE: &str = "\tst.shared.b64 [warpwise_report], %rd1;\n";
 
     fn wired(body: &str) -> String {
         wire(&[STORE, body].concat(), |name| match name {
@@ -97,14 +90,13 @@ mod tests {
             |name| format!("\t{{ // callseq 0\n\tcall.uni (retval0), {name}, (a, b);\n\t}}\n");
         assert_eq!(wired(&call("sine")), call("sine"));
         assert_eq!(wired(&call("%rd9")), STORE.to_string() + &call("%rd9"));
-        let atomics = "\tatom.shared.exch.b64 _, [warpwise_report+0], %rd1;\n\
-                       \tatom.shared.exch.b64 _, [warpwise_report+8], %rd2;\n";
-        assert_eq!(wired(&call("panic")), atomics.to_string() + &call("panic"));
+        let atomic = "\tatom.shared.exch.b64 _, [warpwise_report], %rd1;\n";
+        assert_eq!(wired(&call("panic")), atomic.to_string() + &call("panic"));
     }
 
     #[test]
     fn the_kernel_itself_reads_registers() {
-        let read = "\tatom.shared.cas.b64 %rd7, [warpwise_report+8], 0, 0;\n";
-        assert_eq!(wired(read), "\tmov.b64 %rd7, %rd2;\n");
+        let read = "\tatom.shared.cas.b64 %rd7, [warpwise_report], 0, 0;\n";
+        assert_eq!(wired(read), "\tmov.b64 %rd7, %rd1;\n");
     }
 }

@@ -137,7 +137,7 @@ impl Operation for CpuOperation<'_> {
         Ok(if self.code.cooperative { (8192 / threads).min(32) } else { limits().processors })
     }
 
-    fn best_threads(&self, _shared: usize) -> Result<usize> {
+    fn best_threads(&self, _shared: usize, _total: Option<usize>) -> Result<usize> {
         Ok(self.code.max_threads.min(256))
     }
 

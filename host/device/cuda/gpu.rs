@@ -17,6 +17,7 @@ use crate::device::poison::{Poison, Use};
 use crate::device::{Code, lock};
 use crate::tuning::{Limits, Tuning};
 use crate::{Error, Result};
+use bytemuck::Zeroable;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
@@ -74,8 +75,13 @@ impl Gpu {
         let out_of_memory =
             |free| Error::OutOfMemory { device: card.name.clone(), asked: WORKSPACE_BYTES, free };
         gpu.workspace = gpu.allocate(WORKSPACE_BYTES)?.map_err(out_of_memory)?;
-        gpu.stream.zero(gpu.workspace, WORKSPACE_BYTES)?;
-        Ok(gpu)
+        gpu.reset_workspace().map(|()| gpu)
+    }
+
+    fn reset_workspace(&self) -> Result<()> {
+        let blank = Record { alarm: self.alarm.expose_provenance() as u64, ..Record::zeroed() };
+        self.stream.upload(self.workspace, bytemuck::cast_slice(&vec![blank; ENTRIES]))?;
+        self.stream.zero(self.workspace + RECORDS_BYTES, 4 * TICKETS)
     }
 
     pub fn compiler(&self) -> Compiler {
@@ -103,7 +109,7 @@ impl Gpu {
                 records = bytemuck::zeroed_vec::<Record>(journal.len());
                 let bytes = size_of_val(&*records);
                 self.stream.download(self.workspace, records.as_mut_ptr().cast(), bytes)?;
-                self.stream.zero(self.workspace, WORKSPACE_BYTES)?;
+                self.reset_workspace()?;
                 self.alarm.write_volatile(0);
             }
         }
@@ -214,10 +220,9 @@ impl Backend for Gpu {
         let record = (self.workspace + journal.len() * size_of::<Record>()) as u64;
         launches(&mut GpuOperation {
             code,
-            function: &kernel.function,
-            can_fail: kernel.can_fail,
+            kernel,
             stream: self.stream.handle(),
-            report: Report { record, alarm: self.alarm.addr() as u64 },
+            report: Report { record },
             journal: &mut journal,
             unrecorded_uses: Some(uses),
         })

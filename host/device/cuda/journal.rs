@@ -63,7 +63,8 @@ impl Journal {
             // A poisoned input takes precedence: it may be what made this launch fail.
             let mut inputs = uses.iter().filter(|(_, how)| *how != Use::Overwrite);
             let fault = inputs.find_map(|(poison, _)| poison.get()).or_else(|| {
-                let mut fault = (record.claimed != 0).then(|| decode(entry.kernel, record))?;
+                let has_failed = record.state & Record::FAILED != 0;
+                let mut fault = has_failed.then(|| decode(entry.kernel, record))?;
                 if let Some(locator) = &entry.locator {
                     fault = fault.located(locator);
                 }

@@ -26,6 +26,8 @@ pub(super) struct Kernel {
     pub function: Function,
     /// Whether a thread can stop early, and so leave its outputs unwritten.
     pub can_fail: bool,
+    /// Whether its function is so large that it was cut into parts.
+    pub is_large: bool,
 }
 
 impl Kernels {
@@ -51,7 +53,7 @@ impl Kernels {
                 from_cubin.map_or_else(|| load(stored.ptx().into_bytes()), Ok).map(Arc::new)
             })?;
             let function = Function::new(module.clone(), code.symbol)?;
-            Ok(Kernel { function, can_fail: stored.row.can_fail })
+            Ok(Kernel { function, can_fail: stored.row.can_fail, is_large: stored.row.is_large })
         })
     }
 }

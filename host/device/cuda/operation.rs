@@ -1,8 +1,9 @@
 //! The launches that share one entry of the journal, and one fault record.
 
 use super::driver::Handle;
-use super::function::{self, Function};
+use super::function;
 use super::journal::Journal;
+use super::kernels::Kernel;
 use crate::Result;
 use crate::device::backend::{BufferUses, Operation};
 use crate::device::{Code, Geometry};
@@ -12,8 +13,7 @@ use warpwise_gpu::__private::Report;
 /// It exists only while the GPU's context is current.
 pub(super) struct GpuOperation<'a> {
     pub code: &'a Code,
-    pub function: &'a Function,
-    pub can_fail: bool,
+    pub kernel: &'a Kernel,
     pub stream: Handle,
     pub report: Report,
     pub journal: &'a mut Journal,
@@ -45,19 +45,22 @@ impl GpuOperation<'_> {
 
 impl Operation for GpuOperation<'_> {
     fn max_threads(&self) -> usize {
-        self.function.max_threads
+        self.kernel.function.max_threads
     }
 
     fn max_shared(&self) -> usize {
-        self.function.max_shared
+        self.kernel.function.max_shared
     }
 
     fn resident_blocks(&self, threads: usize, shared: usize) -> Result<usize> {
-        self.function.resident_blocks(threads, shared)
+        self.kernel.function.resident_blocks(threads, shared)
     }
 
-    fn best_threads(&self, shared: usize) -> Result<usize> {
-        self.function.best_threads(shared)
+    fn best_threads(&self, shared: usize, total: Option<usize>) -> Result<usize> {
+        match total.filter(|_| self.kernel.is_large) {
+            Some(total) => Ok(self.kernel.function.threads_in_step(total)),
+            None => self.kernel.function.best_threads(shared),
+        }
     }
 
     unsafe fn launch(
@@ -66,13 +69,13 @@ impl Operation for GpuOperation<'_> {
         packet: *mut Report,
         _arguments: *const (),
     ) -> Result<()> {
-        let function = self.function.handle();
+        let function = self.kernel.function.handle();
         // SAFETY: the caller's promise.
         unsafe { self.launch_and_record(function, geometry, packet, self.code.cooperative) }
     }
 
     fn keep_locator(&mut self, make: &dyn Fn() -> Locator) {
-        if self.can_fail && self.unrecorded_uses.is_none() {
+        if self.kernel.can_fail && self.unrecorded_uses.is_none() {
             self.journal.add_locator(make());
         }
     }

@@ -151,7 +151,7 @@ calls! { it;
         *blocks = 1024 / threads
     }
     cuLaunchKernel(
-        function: usize, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32,
+        function: usize, _: u32, _: u32, _: u32, threads: u32, _: u32, _: u32,
         shared: u32, stream: usize, parameters: *const *const Report, _: usize
     ) {
         let symbol = it.functions[function - 1].1.clone();
@@ -161,6 +161,7 @@ calls! { it;
         }
         let fails = FAILING.iter().any(|name| symbol.contains(name));
         queue(it, stream, Work::Launch { failure: fails.then(|| **parameters) })?;
+        it.threads = threads;
         it.launches.push((symbol, shared))
     }
 }

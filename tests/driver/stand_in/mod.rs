@@ -61,6 +61,8 @@ pub struct Driver {
     functions: Vec<(usize, String)>,
     /// The symbol and the dynamic shared memory of each launch.
     pub launches: Vec<(String, usize)>,
+    /// The block size of the last launch.
+    pub threads: u32,
     queue: Vec<Work>,
     allocations: BTreeMap<usize, Allocation>,
 }
@@ -114,11 +116,11 @@ impl Driver {
                             self.allocations.get_mut(&address).expect("it is allocated");
                         assert!(!std::mem::replace(&mut allocation.is_idle, true), "a double free");
                     }
-                    Work::Launch { failure: Some(Report { record, alarm }) } => {
+                    Work::Launch { failure: Some(Report { record }) } => {
                         let record = &mut *pointer(record as usize).cast::<Record>();
-                        (record.claimed, record.line, record.message_len) = (1, 7, 4);
+                        (record.state, record.line, record.message_len) = (Record::FAILED, 7, 4);
                         record.message[..4].copy_from_slice(b"oops");
-                        pointer(alarm as usize).cast::<u32>().write(1);
+                        pointer(record.alarm as usize).cast::<u32>().write(1);
                     }
                     Work::Launch { failure: None } | Work::Wait => {}
                 }

@@ -9,58 +9,50 @@ use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
 
 // The panic handler has no parameters, so each thread leaves the launch's `Report` here. The
-// builder's `report.rs` knows these three instructions, and rewrites them in the kernel itself.
-global_asm!(".shared .align 16 .b8 warpwise_report[16];");
+// builder's `report.rs` knows these two instructions, and rewrites them in the kernel itself.
+global_asm!(".shared .align 8 .b8 warpwise_report[8];");
 
 #[inline(always)]
 pub fn remember(report: Report) {
-    // SAFETY: the variable is 16 bytes, and every thread writes the same ones.
+    // SAFETY: the variable is 8 bytes, and every thread writes the same ones.
     unsafe {
-        asm!("st.shared.v2.b64 [warpwise_report], {{{}, {}}};",
-            in(reg64) report.record, in(reg64) report.alarm, options(nomem, nostack));
+        asm!("st.shared.b64 [warpwise_report], {};", in(reg64) report.record, options(nomem, nostack));
     }
 }
 
-/// The launch's record and the device's alarm.
+/// The launch's record.
 #[inline(always)]
-fn recall() -> (*mut Record, *mut u32) {
-    let (record, alarm);
-    // SAFETY: this thread has written the variable, and these leave it as it is.
+fn recall() -> *mut Record {
+    let record;
+    // SAFETY: this thread has written the variable, and this leaves it as it is.
     unsafe {
-        asm!("atom.shared.cas.b64 {}, [warpwise_report+0], 0, 0;",
-            "atom.shared.cas.b64 {}, [warpwise_report+8], 0, 0;",
-            out(reg64) record, out(reg64) alarm, options(nomem, nostack));
+        asm!("atom.shared.cas.b64 {}, [warpwise_report], 0, 0;", out(reg64) record,
+            options(nomem, nostack));
     }
-    (record, alarm)
+    record
 }
 
 #[inline(always)]
-fn word<'a>(address: *mut u32) -> Place<'a, u32, Global, scope::Device, Relaxed> {
+pub fn word<'a, O>(address: *mut u32) -> Place<'a, u32, Global, scope::Device, O> {
     Place { address, mode: PhantomData }
 }
 
+/// The address of [`Record::state`].
 #[inline(always)]
-fn claimed<'a>() -> Place<'a, u32, Global, scope::Device, Relaxed> {
+pub fn state() -> *mut u32 {
     // SAFETY: the record is alive for the whole launch.
-    word(unsafe { &raw mut (*recall().0).claimed })
-}
-
-/// The counter of the grid-wide sync.
-#[inline(always)]
-pub fn arrivals() -> *mut u32 {
-    // SAFETY: the record is alive for the whole launch.
-    unsafe { &raw mut (*recall().0).arrivals }
+    unsafe { &raw mut (*recall()).state }
 }
 
 #[inline(always)]
-fn exit() -> ! {
+pub fn exit() -> ! {
     // SAFETY: it ends this thread alone.
     unsafe { asm!("exit;", options(noreturn)) }
 }
 
 #[inline(always)]
 pub fn exit_if_failed() {
-    if claimed().load() != 0 {
+    if word::<Relaxed>(state()).load() as u32 & Record::FAILED != 0 {
         exit();
     }
 }
@@ -72,13 +64,14 @@ pub struct Message(*mut Record);
 #[inline(always)]
 pub fn claim(site: Site) -> Message {
     exit_if_failed();
-    if claimed().swap(1) != 0 {
+    let before = word::<Relaxed>(state()).native::<true>(arch::Native::Or, Record::FAILED.into());
+    if before.unwrap_or(0) as u32 & Record::FAILED != 0 {
         exit();
     }
-    let (record, alarm) = recall();
-    word(alarm).store(1);
+    let record = recall();
     // SAFETY: only the thread that claimed the record writes these fields.
     unsafe {
+        word::<Relaxed>(core::ptr::with_exposed_provenance_mut((*record).alarm as usize)).store(1);
         (*record).block = arch::block();
         (*record).thread = arch::thread();
         (*record).line = site.line();

@@ -6,12 +6,11 @@
 //! is always full and a panic leaves nobody waiting.
 
 use super::{checked, report};
-use crate::Global;
-use crate::arch::{self, Place, Shuffle, Site, site};
-use crate::atomic::{Acquire, Release, scope};
+use crate::arch::{self, Shuffle, Site, site};
+use crate::atomic::{AcqRel, Acquire};
 use crate::barrier::Meeting;
-use core::arch::asm;
-use core::marker::PhantomData;
+use crate::fault::Record;
+use core::arch::{asm, global_asm};
 
 #[inline(always)]
 pub(super) fn barrier() {
@@ -39,28 +38,59 @@ pub fn count(meeting: Meeting, vote: bool) -> u32 {
     votes
 }
 
+// Thread 0 adds 1 to this for each grid sync that its block may pass. Its first value does not matter.
+global_asm!(".shared .align 4 .b8 warpwise_passed[4];");
+
+#[inline(always)]
+fn passed() -> u32 {
+    let count;
+    // SAFETY: the variable is 4 bytes, and barriers keep this apart from its one store.
+    unsafe { asm!("ld.shared.u32 {}, [warpwise_passed];", out(reg32) count, options(nostack)) };
+    count
+}
+
+/// Thread 0 waits for the grid, between two barriers of its block. If the launch has failed it
+/// exits instead, and the others follow when they find [`passed`] unchanged.
+///
+/// Reading the failure flag in every thread would cost 9%. `barrier.red` could carry it for less, but
+/// `compute-sanitizer --tool synccheck` rejects that instruction in a warp that has diverged.
 #[inline(always)]
 #[track_caller]
 pub fn grid() {
+    let before = passed();
     block(Meeting::GridSync);
     if arch::thread() == 0 {
-        let address = report::arrivals();
-        // The grid's additions sum to 2³¹, so the last to arrive flips the top bit.
-        let share = if arch::block() == 0 { (1 << 31) - (arch::blocks() - 1) } else { 1 };
-        let before = Place::<u32, Global, scope::Device, Release> { address, mode: PhantomData }
-            .native::<true>(arch::Native::Add, share.into())
-            .unwrap_or(0);
-        let arrivals = Place::<u32, Global, scope::Device, Acquire> { address, mode: PhantomData };
-        let mut wait = Wait::new();
-        while (arrivals.load() ^ before) >> 31 == 0 {
-            wait.turn();
+        wait_for_grid();
+        // SAFETY: the block's other threads are between the barriers, where they do not read it.
+        unsafe {
+            asm!("st.shared.u32 [warpwise_passed], {};", in(reg32) before.wrapping_add(1),
+                options(nostack));
         }
     }
     block(Meeting::GridSync);
-    // After a failure, thread 0 may have left without waiting.
-    // Counting the threads with `barrier.red` would save this load, but thread 0's warp arrives
-    // diverged, which `compute-sanitizer --tool synccheck` reports as an error for that instruction.
-    report::exit_if_failed();
+    if passed() == before {
+        report::exit_if_failed();
+    }
+}
+
+/// Returns when every block has arrived, or exits if a thread has failed.
+#[inline(always)]
+#[track_caller]
+fn wait_for_grid() {
+    // The grid's additions are even and sum to 2³¹, so the last to arrive flips the top bit.
+    let share = if arch::block() == 0 { (1 << 31) - 2 * (arch::blocks() - 1) } else { 2 };
+    let address = report::state();
+    let before = report::word::<AcqRel>(address).native::<true>(arch::Native::Add, share.into());
+    let before = before.unwrap_or(0) as u32;
+    // The last to arrive needs no load.
+    let (mut state, mut wait) = (before.wrapping_add(share), Wait::new());
+    while (state ^ before) >> 31 == 0 {
+        wait.turn();
+        state = report::word::<Acquire>(address).load() as u32;
+    }
+    if state & Record::FAILED != 0 {
+        report::exit();
+    }
 }
 
 #[inline(always)]
