@@ -1,7 +1,7 @@
 //! Sharing memory and the stream with other CUDA libraries. The context is the GPU's primary one,
 //! which the CUDA runtime, cuBLAS and NCCL use too.
 
-use crate::device::{Buffer, Gpu};
+use crate::device::{Buffer, Gpu, Use};
 use crate::geometry::Layout;
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Device, Element, Error, Result, View, ViewMut};
@@ -34,6 +34,7 @@ impl Device {
     /// The stream that all of this device's work is queued on. Work that you queue there runs in
     /// order with it. This also makes the context current on the calling thread.
     pub fn stream(&self) -> Result<&cust::stream::Stream> {
+        self.refuse_in_recording("stream", "only Warpwise's own launches are recorded")?;
         self.require_gpu()?.share_stream()
     }
 
@@ -118,7 +119,9 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// The device address of the first element, for work on the device's [stream](Device::stream).
     /// Such work does not learn of poison: call [`Device::synchronize`] first to rule that out.
     pub fn device_ptr(&self) -> Result<u64> {
-        self.device().require_gpu().map(|_| self.address() as u64)
+        let Buffer { address, bytes, .. } = *self.buffer;
+        self.device().require_gpu()?.follow_copies(address..address + bytes, Use::Modify)?;
+        Ok(self.address() as u64)
     }
 
     /// As [`device_ptr`](Self::device_ptr), for writing. Write only valid values of `T`: a `bool`

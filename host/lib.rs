@@ -39,22 +39,27 @@ mod elementwise;
 mod reduce;
 pub mod scatter;
 
+mod fused;
+
 pub mod formula;
 
 #[cfg(feature = "cuda")]
 mod interop;
 
-pub use array::{Array, ArrayBase, View, ViewMut, storage};
+pub use array::{Array, ArrayBase, Pinned, View, ViewMut, storage};
 pub use broadcast::{Broadcast, Results};
 #[cfg(feature = "cuda")]
 pub use cust;
-pub use device::{CpuOptions, Device};
+pub use device::{CpuOptions, Device, Recording};
 pub use error::{Error, Fault, Result};
 pub use formula::Formula;
+pub use fused::{Destination, Fuse};
 pub use launch::{Arguments, Grid, Launch, UnsafeLaunch};
 pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
-pub use warpwise_gpu::{Element, Float, Integer, Number, Scalar, bf16, f16};
+pub use warpwise_gpu::{
+    Complex, Element, Float, Integer, Number, Numeric, RealOrComplex, Scalar, bf16, f16,
+};
 
 /// The built-in element-wise functions. Each has the methods of [`Broadcast`], and `call` for
 /// plain values.
@@ -100,6 +105,7 @@ pub mod ops {
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 pub mod prelude {
+    pub use crate::Fuse as _;
     pub use crate::{
         Array, Broadcast, Device, Formula, Grid, Launch, NewAxis, Scalar, UnsafeLaunch, View,
         ViewMut, s,

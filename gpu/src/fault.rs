@@ -12,12 +12,16 @@ pub struct Report {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Record {
-    /// The address of a `u32` that any failed launch of the device sets, so that the host need read
-    /// nothing else.
+    /// The address of a `u32` that counts the device's failed launches. While it is 0, the host need
+    /// read nothing else.
     pub alarm: u64,
     /// The low bit is [`FAILED`](Self::FAILED). The others count the arrivals at a grid sync, which
     /// leaves all but the top one zero. They share a word so that a sync needs one load for both.
     pub state: u32,
+    /// For a reduction that can fail, which would leave one of the device's own tickets miscounted.
+    pub ticket: u32,
+    /// The alarm's count with this failure. It tells which of a recording's launches failed first.
+    pub order: u32,
     pub block: u32,
     pub thread: u32,
     pub line: u32,
@@ -25,14 +29,14 @@ pub struct Record {
     pub file_len: u32,
     pub message_len: u32,
     /// The end of the path.
-    pub file: [u8; 220],
+    pub file: [u8; 212],
     /// UTF-8, in which a [`tag`] and 8 little-endian bytes stand for a number. The host formats
     /// those: `core::fmt` would cost every kernel its registers and an unbounded stack.
     pub message: [u8; 256],
 }
 
 impl Record {
-    /// Set by the first thread to fail, which alone writes the fields after `state`.
+    /// Set by the first thread to fail, which alone writes the fields after `ticket`.
     pub const FAILED: u32 = 1;
 }
 

@@ -1,8 +1,9 @@
 //! What passes from the host to a kernel, and what `#[kernel]` implements.
 
 use crate::element::revalidated;
+use crate::number::Primitive;
 use crate::parameter::{Parameter, Role};
-use crate::{Atomic, Cell, Cooperative, Element, Memory, Scalar, Thread, arch};
+use crate::{Atomic, Cell, Cooperative, Element, Memory, RealOrComplex, Thread, arch};
 use core::marker::PhantomData;
 
 /// The one parameter of every PTX entry.
@@ -139,6 +140,9 @@ pub unsafe trait Entry<G> {
     /// The bytes of shared memory sized at compile time.
     const SHARED: usize = 0;
     const COOPERATIVE: bool = false;
+    /// Whether it may start before the previous launch has ended. Each thread then waits for that
+    /// launch before it accesses global memory, and at least one thread does wait.
+    const AWAITS_PREVIOUS: bool = false;
     /// The smallest block and the largest.
     const THREADS: (usize, usize) = (1, 1024);
 
@@ -191,13 +195,13 @@ pub const fn block_size(shape: &[usize]) -> usize {
     size
 }
 
-/// Identifies a scalar type by its class and size, so `usize` and `u64` have the same number.
-pub const fn scalar_id<T: Scalar>() -> usize {
-    (T::CLASS as usize) << 8 | size_of::<T>()
+/// Identifies a type by its class and size, so `usize` and `u64` have the same number.
+pub const fn scalar_id<T: RealOrComplex>() -> usize {
+    (<T::Real as Primitive>::CLASS as usize) << 8 | size_of::<T>()
 }
 
 /// The index of the [`scalar_id`] of `T` in `ids`.
-pub const fn index_of<T: Scalar>(ids: &[usize]) -> usize {
+pub const fn index_of<T: RealOrComplex>(ids: &[usize]) -> usize {
     let mut index = 0;
     while ids[index] != scalar_id::<T>() {
         index += 1;

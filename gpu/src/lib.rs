@@ -46,17 +46,26 @@ mod cell;
 mod element;
 #[allow(missing_docs)]
 mod fault;
+#[allow(missing_docs)]
+mod fused;
 #[cfg(feature = "kernels")]
 #[doc(hidden)]
 pub mod kernels;
 #[allow(missing_docs)]
 mod launch;
 mod math;
+#[allow(missing_docs)]
+#[cfg_attr(not(feature = "kernels"), allow(dead_code))]
+mod monoid;
 mod number;
 mod outline;
 mod packed;
 #[allow(missing_docs)]
 mod parameter;
+pub mod reduce;
+#[allow(missing_docs)]
+#[cfg_attr(not(feature = "kernels"), allow(dead_code))]
+mod scatter;
 mod shaped;
 #[allow(missing_docs)]
 mod signature;
@@ -74,7 +83,8 @@ pub use cell::{Cell, Global, Memory, Shared, SharedCell};
 pub use element::Element;
 pub use half::{bf16, f16};
 pub use math::{Float, fast};
-pub use number::{Integer, Number, Scalar};
+pub use num_complex::{self, Complex};
+pub use number::{Integer, Number, Numeric, RealOrComplex, Scalar};
 pub use shaped::tensor::Tensor;
 pub use shaped::window::Window;
 pub use thread::Thread;
@@ -117,11 +127,13 @@ pub mod __private {
     pub use crate::broadcast::{engine::*, operand::*};
     pub use crate::element::checked;
     pub use crate::fault::*;
+    pub use crate::fused::{consumer::*, reducing::*, runs::*, scattering::*};
     pub use crate::launch::*;
     pub use crate::math::table::{formula_functions, ops_functions};
     pub use crate::number::{Class, Primitive};
     pub use crate::outline::*;
     pub use crate::parameter::*;
+    pub use crate::reduce::assignment::Division;
     pub use crate::shaped::{Borrowed, fields::*, fixed::*, tensor::Strided, window::Windows};
     pub use crate::signature::*;
     pub use crate::thread_position::Gridded;

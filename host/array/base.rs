@@ -11,8 +11,8 @@ use std::sync::Arc;
 ///
 /// Views cost no copy, and borrow as references do, so an output can never alias an input.
 ///
-/// `+ - * / %` and negation take a reference on the left, and give a [`Result`]. They are
-/// shorthand for [`ops`](crate::ops).
+/// `+ - * / %` and negation take a reference, with an array or a plain value on either side, and give
+/// a [`Result`]. They are shorthand for [`ops`](crate::ops).
 ///
 /// ```
 /// use warpwise::prelude::*;
@@ -83,6 +83,12 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// The address of the first element.
     pub(crate) fn address(&self) -> usize {
         self.buffer.address + self.layout.offset * size_of::<T>()
+    }
+
+    /// The bytes of the buffer that a contiguous array covers.
+    pub(crate) fn part(&self) -> std::ops::Range<usize> {
+        let start = self.layout.offset * size_of::<T>();
+        start..start + self.len() * size_of::<T>()
     }
 
     /// The device that holds the elements.

@@ -22,7 +22,13 @@ impl Device {
 
     /// A copy of `values`, which are in row-major order.
     pub fn array<T: Element>(&self, values: &[T], shape: impl AsRef<[usize]>) -> Result<Array<T>> {
-        let layout = Layout::new::<T>(shape.as_ref())?;
+        self.refuse_host_access("Device::array")?;
+        self.constant(values, shape.as_ref())
+    }
+
+    /// As [`array`](Self::array), for values that nothing will change. A recording can have those.
+    pub(crate) fn constant<T: Element>(&self, values: &[T], shape: &[usize]) -> Result<Array<T>> {
+        let layout = Layout::new::<T>(shape)?;
         layout.check_len(values.len())?;
         Ok(Array::new(Buffer::holding(self, bytemuck::cast_slice(values))?, layout))
     }
@@ -41,6 +47,7 @@ impl Device {
         &self,
         array: &ndarray::ArrayRef<T, D>,
     ) -> Result<Array<T>> {
+        self.refuse_host_access("from_ndarray")?;
         let rows = array.as_standard_layout();
         self.array(rows.as_slice().unwrap_or_default(), array.shape())
     }
@@ -48,6 +55,6 @@ impl Device {
     /// An array of zeros.
     pub fn zeros<T: Element>(&self, shape: impl AsRef<[usize]>) -> Result<Array<T>> {
         let layout = Layout::new::<T>(shape.as_ref())?;
-        Ok(Array::new(Buffer::zeroed(self, layout.len() * size_of::<T>())?, layout))
+        Ok(Array::new(Buffer::zeroed::<T>(self, layout.len())?, layout))
     }
 }

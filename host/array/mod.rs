@@ -3,7 +3,10 @@
 
 mod base;
 mod create;
+mod pinned;
+mod reinterpret;
 pub mod storage;
 mod view;
 
 pub use base::{Array, ArrayBase, View, ViewMut};
+pub use pinned::Pinned;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 /// The numbers of a shape's elements. They are as the offsets in a dense array.
 #[derive(Clone)]
-pub(super) struct Numbering {
+pub(crate) struct Numbering {
     shape: Shape,
     strides: SmallVec<[isize; 4]>,
 }
@@ -74,7 +74,7 @@ impl Numbering {
 }
 
 /// The element of the failed thread of a launch that takes `shape` in row-major order.
-pub(super) fn locate_flat(shape: &[usize], threads: usize, fault: &Details) -> Elements {
+pub(crate) fn locate_flat(shape: &[usize], threads: usize, fault: &Details) -> Elements {
     let mut region = Region::over(shape, std::iter::empty());
     Numbering::add_to(&mut region, None).locate(&region, &[], threads, fault)
 }

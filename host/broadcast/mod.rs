@@ -1,10 +1,10 @@
 //! Running a `#[broadcast]` function over arrays.
 
-mod locate;
-mod plan;
+pub(crate) mod locate;
+pub(crate) mod plan;
 mod results;
-mod run;
-mod update;
+pub(crate) mod run;
+pub(crate) mod update;
 
 pub use results::Results;
 

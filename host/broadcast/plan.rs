@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 use warpwise_gpu::__private::{AXES, MOST_PLACES, Mode, Track};
 
 /// What the plan needs to know of the function.
-pub(super) struct Kernel {
+pub(crate) struct Kernel {
     /// For each operand, or 0 for one that is not in memory.
     pub element_bytes: SmallVec<[usize; 6]>,
     /// How many operands are outputs. They come first.
@@ -41,7 +41,7 @@ pub(super) struct Kernel {
 
 /// One launch. It has a thread for each element of `region`, which steps along `lane` and `group`.
 #[derive(Clone, Debug)]
-pub(super) struct Pass {
+pub(crate) struct Pass {
     pub region: Region,
     pub lane: Option<Axis>,
     pub group: Option<Axis>,
@@ -50,7 +50,7 @@ pub(super) struct Pass {
 /// The operand in memory with the most distinct elements. A tie goes to the first.
 ///
 /// A function that gathers has no lead unless that one has an element for each of the region's.
-pub(super) fn lead(region: &Region, kernel: &Kernel) -> Option<usize> {
+pub(crate) fn lead(region: &Region, kernel: &Kernel) -> Option<usize> {
     let footprint = |operand: &usize| {
         let moving = region.axes.iter().filter(|axis| axis.strides[*operand] != 0);
         moving.map(|axis| axis.len).product::<usize>()
@@ -60,7 +60,7 @@ pub(super) fn lead(region: &Region, kernel: &Kernel) -> Option<usize> {
     largest.filter(|operand| !kernel.gathers || footprint(operand) == region.len())
 }
 
-pub(super) fn plan(
+pub(crate) fn plan(
     region: Region,
     lead: usize,
     kernel: &Kernel,
@@ -76,7 +76,7 @@ pub(super) fn plan(
         region.simplify(lead);
         let mut pass = Pass { region, lane: None, group: None };
         let per_thread = match kernel.loops {
-            true => tuning.gather_lanes[usize::from(pass.region.axes.len() > 1)],
+            true => tuning.gather_lanes(pass.region.axes.len(), pass.region.len()),
             false => kernel.lanes * kernel.groups,
         };
         let longest = pass.region.axes.iter().map(|axis| axis.len).max().unwrap_or(0);

@@ -27,7 +27,7 @@ fn stretched(shape: &[usize], wanted: &[usize], whose: &str) -> Result<Shape> {
 }
 
 /// The shape that the operands broadcast to. Outputs do not stretch.
-pub(super) fn common_shape(binder: &Binder) -> Result<Shape> {
+pub(crate) fn common_shape(binder: &Binder) -> Result<Shape> {
     let shape = input_shape(binder)?;
     let Some((first, others)) = binder.outputs.split_first() else { return Ok(shape) };
     let output = &first.layout.shape;
@@ -39,21 +39,13 @@ pub(super) fn common_shape(binder: &Binder) -> Result<Shape> {
 }
 
 /// The caller's `shape`, if the inputs broadcast to it.
-pub(super) fn given_shape(binder: &Binder, shape: &[usize]) -> Result<Shape> {
+pub(crate) fn given_shape(binder: &Binder, shape: &[usize]) -> Result<Shape> {
     stretched(&input_shape(binder)?, shape, "the given")
 }
 
-/// Queues `F` for each element of `shape`.
-pub(super) fn run<G, F: Function<G>>(
-    binder: &Binder,
-    shape: &[usize],
-    results: F::Results,
-    passed: F::Passed,
-) -> Result<()> {
-    type SweepOf<G, F> = Sweep<
-        Pair<<F as Function<G>>::Sources, <F as Function<G>>::Implied>,
-        <F as Function<G>>::Results,
-    >;
+/// The `Position` parameters of `F`, and their number of coordinates. It fails if the arguments have
+/// asked for shared memory.
+pub(crate) fn implied<G, F: Function<G>>(binder: &Binder) -> Result<(F::Implied, usize)> {
     if binder.shared != 0 {
         let name = F::NAME;
         return Err(Error::Invalid(format!(
@@ -64,6 +56,21 @@ pub(super) fn run<G, F: Function<G>>(
     let mut implied: F::Implied = unsafe { std::mem::zeroed() };
     let mut coordinates = 0;
     implied.tracks(&mut |_| coordinates += 1);
+    Ok((implied, coordinates))
+}
+
+/// Queues `F` for each element of `shape`.
+pub(crate) fn run<G, F: Function<G>>(
+    binder: &Binder,
+    shape: &[usize],
+    results: F::Results,
+    passed: F::Passed,
+) -> Result<()> {
+    type SweepOf<G, F> = Sweep<
+        Pair<<F as Function<G>>::Sources, <F as Function<G>>::Implied>,
+        <F as Function<G>>::Results,
+    >;
+    let (implied, coordinates) = implied::<G, F>(binder)?;
     let mut operands = Pair(results, Pair(passed.into_list(), implied));
 
     let device = binder.device("pass one, or launch a `#[kernel]` with `launch_on`")?;
@@ -156,13 +163,13 @@ fn each_pass(
 
 /// The size of each operand's elements in the kernel's order, or 0 if it is not in memory. The last
 /// is for the [`Numbering`].
-fn element_bytes(binder: &Binder, coordinates: usize) -> smallvec::SmallVec<[usize; 6]> {
+pub(crate) fn element_bytes(binder: &Binder, coordinates: usize) -> smallvec::SmallVec<[usize; 6]> {
     let arrays = binder.operands().map(|operand| operand.map_or(0, |it| it.element_bytes));
     arrays.chain(std::iter::repeat_n(0, coordinates + 1)).collect()
 }
 
 /// All of `shape`, with each operand's strides in bytes.
-fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region> {
+pub(crate) fn region(binder: &Binder, shape: &[usize], coordinates: usize) -> Result<Region> {
     if coordinates != 0 && coordinates != shape.len() {
         return Err(Error::Shape(format!(
             "the function takes a `Position<{coordinates}>`, but shape {shape:?} has rank {}",

@@ -202,7 +202,7 @@ fn read_text(path: &Path) -> Result<String> {
 
 fn finish<T>(result: &Array<T>, options: &Options, output: &Output) -> Result<()>
 where
-    T: Scalar<Sum = T> + Stored,
+    T: Scalar + Stored<Total = T>,
 {
     let axis = match options.sum {
         None => return npy::save(result, output),

@@ -1,6 +1,6 @@
 //! `warpwise scatter`.
 
-use crate::npy::{self, Any, Stored};
+use crate::npy::{self, Any, AnyOrComplex, Stored};
 use crate::output::Output;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
@@ -13,6 +13,7 @@ use warpwise::{Array, Device};
 #[command(after_help = "\
 Each cell starts at the operation's identity: 0, the largest value, or the smallest.
 The result has the type of the values. Booleans and integers under 32 bits become 64-bit.
+Complex numbers can only be added.
 
 Examples:
   warpwise scatter --index node.npy --values message.npy --size 1000 -o sums.npy
@@ -74,7 +75,12 @@ pub fn run(device: &Device, options: &Options, output: &Output) -> Result<()> {
         }
         _ => bail!("indices must be integers, not floats: {}", options.index.display()),
     };
-    match npy::load(device, &options.values)? {
+    let values = match npy::load_real_or_complex(device, &options.values)? {
+        AnyOrComplex::Real(values) => values,
+        AnyOrComplex::C64(values) => return scatter(&indices, &values, options, output),
+        AnyOrComplex::C128(values) => return scatter(&indices, &values, options, output),
+    };
+    match values {
         Any::Bool(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options, output),
         Any::I8(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options, output),
         Any::I16(narrow) => scatter(&indices, &narrow.cast::<i64>()?, options, output),
@@ -90,7 +96,7 @@ pub fn run(device: &Device, options: &Options, output: &Output) -> Result<()> {
     }
 }
 
-fn scatter<T: Value + Stored>(
+fn scatter<T: Stored<Real: Value>>(
     indices: &Indices,
     values: &Array<T>,
     options: &Options,

@@ -4,14 +4,16 @@
 
 use super::code::{Code, Geometry};
 use super::poison::{Poison, Use};
-use crate::Result;
+use super::step::Step;
 use crate::error::Locator;
 use crate::tuning::{Limits, Tuning};
+use crate::{Error, Result};
 use std::any::Any;
 use std::fmt::Display;
+use std::ops::Range;
 use std::panic::RefUnwindSafe;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, MutexGuard, RwLock};
 use warpwise_gpu::__private::Report;
 
 /// The number of `u32` counters at [`Backend::tickets`].
@@ -61,6 +63,58 @@ pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     /// That many bytes are allocated at `address`, and writable at `into`.
     unsafe fn download(&self, address: usize, into: *mut u8, bytes: usize) -> Result<()>;
 
+    /// Copies `bytes` bytes from another device with no stop on the host, and waits for them. It tells
+    /// whether it could.
+    ///
+    /// # Safety
+    /// That many bytes are allocated at `from` on `other`, and at `to`, which nothing else is using.
+    unsafe fn copy_from(
+        &self,
+        other: &dyn Backend,
+        to: usize,
+        from: usize,
+        bytes: usize,
+    ) -> Result<bool>;
+
+    /// As `allocate`, for zeroed host memory that [`start_copy`](Self::start_copy) can use.
+    fn allocate_pinned(&self, bytes: usize) -> Result<usize>;
+
+    /// Waits for the copies that use an allocation, and frees it.
+    ///
+    /// # Safety
+    /// `allocate_pinned` gave this address for this size, and no later call uses it.
+    unsafe fn free_pinned(&self, address: usize, bytes: usize);
+
+    /// Starts a copy between the device and pinned memory. It comes after all queued work, and before
+    /// any later work that conflicts with it.
+    ///
+    /// # Safety
+    /// Both ranges are allocated. The host keeps off the pinned one until it has called
+    /// [`wait_for_copies`](Self::wait_for_copies).
+    unsafe fn start_copy(&self, copy: Transfer) -> Result<()>;
+
+    /// Waits for the started copies that conflict with this use of `range`, and collects the failures
+    /// of the work before them.
+    fn wait_for_copies(&self, range: Range<usize>, how: Use) -> Result<()>;
+
+    /// Makes a copy count as an operation: it fails if an input is poisoned, and passes poison on.
+    fn admit_copy(&self, uses: &dyn BufferUses) -> Result<()>;
+
+    /// Readies the steps of a recording.
+    fn prepare(&self, steps: Vec<Step>) -> Result<Prepared>;
+
+    /// Runs the steps `times` times as one operation, unless one of its inputs is poisoned.
+    ///
+    /// # Safety
+    /// `uses` has every buffer of the steps, and no other thread is accessing one.
+    unsafe fn replay(&self, steps: &Prepared, uses: &dyn BufferUses, times: usize) -> Result<()>;
+
+    /// Waits for the replays of these steps, and frees what `prepare` took.
+    ///
+    /// # Safety
+    /// No later call uses them.
+    unsafe fn release(&self, steps: &Prepared);
+
     /// The address of [`TICKETS`] counters, on which the blocks of a reduction learn which of them is
     /// the last to finish. Each launch finds them at zero and leaves them so. A device whose launches
     /// can overlap has none.
@@ -95,6 +149,19 @@ pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
         uses: &dyn BufferUses,
         launches: &mut dyn FnMut(&mut dyn Operation) -> Result<()>,
     ) -> Result<()>;
+}
+
+/// The steps of a recording, in a form that only the back end that made it knows.
+pub(super) type Prepared = Arc<dyn Any + Send + Sync>;
+
+/// A copy between a device and pinned host memory.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(super) struct Transfer {
+    pub to: usize,
+    pub from: usize,
+    pub bytes: usize,
+    pub is_upload: bool,
 }
 
 /// Any number of launches of one kernel, which fail or succeed together.
@@ -146,6 +213,8 @@ pub(super) struct BufferUse<'a> {
     pub bytes: usize,
     pub how: Use,
     pub poison: &'a Arc<Poison>,
+    /// Held for writing by a replay, and for reading by whatever the device does not order with one.
+    pub access: &'a RwLock<()>,
     /// Whether the buffer is new, and its leftover bytes may be invalid for its element type.
     pub may_hold_invalid_values: &'a AtomicBool,
 }
@@ -161,6 +230,28 @@ pub(super) trait BufferUses {
 impl dyn BufferUses + '_ {
     pub fn iter(&self) -> impl Iterator<Item = BufferUse<'_>> {
         (0..self.count()).map(|index| self.at(index))
+    }
+
+    /// Each buffer's lock once, in the order that every thread takes them in.
+    pub fn locks(&self) -> Vec<&RwLock<()>> {
+        let mut locks: Vec<_> = self.iter().map(|buffer| buffer.access).collect();
+        locks.sort_unstable_by_key(|lock| std::ptr::from_ref(*lock));
+        locks.dedup_by_key(|lock| std::ptr::from_ref(*lock));
+        locks
+    }
+
+    /// Poisons the outputs of an operation that has failed. If it has not failed so far, clears the
+    /// poison of those that it overwrites.
+    pub fn update_poison(&self, result: &Result<()>) {
+        for buffer in self.iter() {
+            match (result, buffer.how) {
+                (Ok(()), Use::Overwrite) => buffer.poison.set(None),
+                (Err(Error::Kernel(fault)), Use::Modify | Use::Overwrite) => {
+                    buffer.poison.set(Some(fault.clone()));
+                }
+                _ => {}
+            }
+        }
     }
 
     /// The buffers whose old contents matter.

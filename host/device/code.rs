@@ -16,6 +16,7 @@ pub(crate) struct Code {
     pub parameters: &'static [Parameter],
     pub packet_bytes: usize,
     pub cooperative: bool,
+    pub awaits_previous: bool,
     pub min_threads: usize,
     pub max_threads: usize,
     /// Runs one thread on the CPU, given the arguments.
@@ -39,6 +40,7 @@ impl Code {
             parameters: K::PARAMETERS,
             packet_bytes: size_of::<Packet<K::Arguments>>(),
             cooperative: K::COOPERATIVE,
+            awaits_previous: K::AWAITS_PREVIOUS,
             min_threads: K::THREADS.0,
             max_threads: K::THREADS.1,
             // SAFETY: `Queue::launch` passes this kernel's arguments.

@@ -55,11 +55,6 @@ impl Device {
         self.0.fallback_reason.as_ref()
     }
 
-    /// Waits for all queued work, and returns the first kernel failure not yet reported.
-    pub fn synchronize(&self) -> Result<()> {
-        self.backend().synchronize()
-    }
-
     /// Waits for queued work, and leaves any failure for a later call to report.
     pub(crate) fn wait(&self) {
         self.backend().wait();

@@ -16,18 +16,25 @@ mod cuda;
 mod cuda_only;
 mod handle;
 pub(crate) mod library;
+mod pages;
 mod poison;
 mod queue;
+mod recorder;
+mod recording;
+mod step;
 mod sync;
+mod transfer;
 mod workspace;
 
 pub(crate) use backend::TICKETS;
-pub(crate) use buffer::{Buffer, Uses, keep_poison};
+pub(crate) use buffer::{Buffer, Uses, keep_poison, takes_any_bits};
 pub(crate) use code::{Code, Geometry};
 pub use cpu::CpuOptions;
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::{Compiler, Gpu, Piece};
 pub use handle::Device;
+pub(crate) use pages::prefer_huge_pages;
 pub(crate) use poison::Use;
 pub(crate) use queue::Queue;
+pub use recording::Recording;
 pub(crate) use sync::lock;

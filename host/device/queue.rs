@@ -1,18 +1,22 @@
 //! Submitting an operation, and checking its launches against the kernel's limits.
 
-use super::backend::Operation;
+use super::backend::{BufferUses, Operation};
 use super::buffer::Uses;
 use super::code::{Code, Geometry};
 use super::handle::Device;
 use super::poison::Use;
+use super::recorder::Recorder;
+use super::step::{Launch, Step};
 use crate::error::Locator;
 use crate::{Error, Result};
 use warpwise_gpu::__private::{Packet, Report};
 
 /// One operation: any number of launches of one kernel, which fail or succeed together.
 pub(crate) struct Queue<'a> {
-    code: &'a Code,
+    pub(super) code: &'a Code,
     pub(super) operation: &'a mut dyn Operation,
+    /// In a recording, the launches come here instead of to `operation`.
+    pub(super) recorded: Option<&'a mut Vec<Step>>,
 }
 
 impl Device {
@@ -24,11 +28,14 @@ impl Device {
         uses: &Uses,
         launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
     ) -> Result<()> {
+        if self.is_recording() {
+            return self.record_operation(code, uses, launches);
+        }
         let backend = self.backend();
         let result = backend.run_operation(code, uses, &mut |operation| {
-            let result = launches(&mut Queue { code, operation });
+            let result = launches(&mut Queue { code, operation, recorded: None });
             // Inside the operation, so that no other thread collects its failure before this.
-            update_poison(uses, &result);
+            <dyn BufferUses>::update_poison(uses, &result);
             result
         });
         if !uses.iter().any(|(buffer, _)| buffer.is_borrowed()) {
@@ -39,19 +46,27 @@ impl Device {
         let mut outputs = uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
         outputs.try_for_each(|(buffer, _)| backend.report_poison(&buffer.poison))
     }
-}
 
-/// Poisons the outputs of an operation that has failed. If it has not failed so far, clears the
-/// poison of those that it overwrites.
-fn update_poison(uses: &Uses, result: &Result<()>) {
-    for (buffer, how) in uses {
-        match (result, how) {
-            (Ok(()), Use::Overwrite) => buffer.poison.set(None),
-            (Err(Error::Kernel(fault)), Use::Modify | Use::Overwrite) => {
-                buffer.poison.set(Some(fault.clone()));
-            }
-            _ => {}
+    /// Adds an operation to this thread's recording. The back end only checks its launches.
+    fn record_operation(
+        &self,
+        code: &Code,
+        uses: &Uses,
+        launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
+    ) -> Result<()> {
+        if uses.iter().any(|(buffer, _)| buffer.is_borrowed()) {
+            let reason = "it uses borrowed memory, which a recording cannot keep alive";
+            return Err(Error::Unrecordable { call: code.name, reason });
         }
+        let mut steps = Vec::new();
+        self.backend().run_operation(code, &Uses::new(), &mut |operation| {
+            launches(&mut Queue { code, operation, recorded: Some(&mut steps) })
+        })?;
+        Recorder::with(self, |recorder| {
+            recorder.steps.append(&mut steps);
+            uses.iter().for_each(|(buffer, how)| recorder.add_use(buffer.clone(), *how));
+        });
+        Ok(())
     }
 }
 
@@ -118,6 +133,12 @@ impl Queue<'_> {
     }
 
     fn locate(&mut self, launched: Result<()>, make: &dyn Fn() -> Locator) -> Result<()> {
+        if let Some(steps) = &mut self.recorded {
+            if let (Ok(()), Some(Step::Launch(launch))) = (&launched, steps.last_mut()) {
+                launch.locator = Some(make());
+            }
+            return launched;
+        }
         match launched {
             Err(Error::Kernel(fault)) => Err(Error::Kernel(fault.located(&make()))),
             other => other.map(|()| self.operation.keep_locator(make)),
@@ -146,6 +167,14 @@ impl Queue<'_> {
             ));
         }
         if blocks == 0 {
+            return Ok(());
+        }
+        if let Some(steps) = &mut self.recorded {
+            let packet = (packet.cast_const(), self.code.packet_bytes);
+            // SAFETY: the caller's promise.
+            steps.push(Step::Launch(unsafe {
+                Launch::new(*self.code, geometry, packet, arguments)
+            }));
             return Ok(());
         }
         // SAFETY: the geometry is checked above, and the caller promises the arguments.

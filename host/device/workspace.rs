@@ -31,7 +31,7 @@ impl Device {
     pub(crate) fn tickets(&self) -> Result<Arc<Buffer>> {
         match self.backend().tickets() {
             Some(address) => Ok(Buffer::at(self, address, 4 * TICKETS, Owner::Backend)),
-            None => Buffer::zeroed(self, 4 * TICKETS),
+            None => Buffer::zeroed::<u32>(self, TICKETS),
         }
     }
 }

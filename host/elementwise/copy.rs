@@ -19,16 +19,6 @@ use warpwise_gpu::kernels::support::{cast, copy};
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 impl<T: Element, S: Storage> ArrayBase<T, S> {
-    /// The same memory with one more axis, over the words of each element.
-    fn words<W: Element, New: Storage>(&self) -> ArrayBase<W, New> {
-        let count = size_of::<T>() / size_of::<W>();
-        let mut layout = self.layout.clone();
-        layout.strides.iter_mut().for_each(|stride| *stride *= count as isize);
-        layout.offset *= count;
-        layout.push(count, 1);
-        ArrayBase::new(self.buffer.clone(), layout)
-    }
-
     /// A row-major copy on the same device.
     pub fn to_array(&self) -> Result<Array<T>> {
         let mut array = self.device().unfilled(self.shape())?;
@@ -60,7 +50,7 @@ impl<T: Element, S: Writable> ArrayBase<T, S> {
     pub fn assign(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
         let source = source.view().broadcast(self.shape())?;
         with_word!(const { align_of::<T>() }, W => {
-            let (to, from): (ViewMut<W>, View<W>) = (self.words(), source.words());
+            let (to, from): (ViewMut<W>, View<W>) = (self.pieces(), source.pieces());
             copy.map_into(to, from)
         })
     }
@@ -68,10 +58,10 @@ impl<T: Element, S: Writable> ArrayBase<T, S> {
     /// Sets every element.
     pub fn fill(&mut self, value: T) -> Result<()> {
         if size_of::<T>() != align_of::<T>() {
-            return self.assign(&self.device().array(&[value], [])?);
+            return self.assign(&self.device().constant(&[value], &[])?);
         }
         with_word!(const { align_of::<T>() }, W => {
-            let to: ViewMut<W> = self.words();
+            let to: ViewMut<W> = self.pieces();
             copy.map_into(to, (bytemuck::cast::<T, W>(value),))
         })
     }

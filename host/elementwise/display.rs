@@ -70,7 +70,8 @@ impl<T: Element> Excerpt<T> {
 impl<T: Element, S: Storage> ArrayBase<T, S> {
     fn show(&self, f: &mut fmt::Formatter, show: Show<T>) -> fmt::Result {
         // Printing cannot return an error, so it leaves failures for a later call to report.
-        let checked = self.buffer.check_poison_without_reporting();
+        let checked = self.device().refuse_host_access("printing an array");
+        let checked = checked.and_then(|()| self.buffer.check_poison_without_reporting());
         match checked.and_then(|()| Excerpt::of(&self.view(), self.len() > MOST_SHOWN)) {
             Ok(excerpt) => excerpt.write(f, 0, show),
             Err(error) => write!(f, "<{error}>"),

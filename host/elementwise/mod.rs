@@ -1,7 +1,9 @@
 //! The methods of arrays that run a built-in broadcast, or may need one to make a contiguous copy.
 
+mod complex;
 mod copy;
 mod create;
 mod display;
 mod download;
 mod operators;
+mod upload;

@@ -40,7 +40,7 @@ pub(crate) struct Details {
 pub(crate) type Elements = Vec<Vec<usize>>;
 
 /// Finds the elements for a fault of one launch.
-pub(crate) type Locator = Box<dyn Fn(&Details) -> Elements + Send>;
+pub(crate) type Locator = Box<dyn Fn(&Details) -> Elements + Send + Sync>;
 
 impl Details {
     /// The thread's index in a grid whose blocks have `threads`.

@@ -66,6 +66,16 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
+    /// This call cannot be part of a recording.
+    #[error("`{call}` cannot be recorded: {reason}")]
+    #[non_exhaustive]
+    Unrecordable {
+        /// The call's name.
+        call: &'static str,
+        /// Why not, and what to do instead.
+        reason: &'static str,
+    },
+
     /// A formula's text has a mistake, or names an input that is not supplied.
     #[error("{0}")]
     Formula(excerpt::Diagnostic),

@@ -125,13 +125,21 @@ impl Binder {
         &mut self,
         array: &ArrayBase<T, S>,
     ) -> Result<Sink<T>> {
-        let whole = array.len() * size_of::<T>() == array.buffer.bytes;
-        let operand = self.operand(array, if whole { Use::Overwrite } else { Use::Modify })?;
+        let operand = self.written(array)?;
         self.outputs.push(operand);
         Ok(Sink { track: Track::default(), element: PhantomData })
     }
 
-    pub(super) fn slice<X, T: Element, S: Storage>(
+    /// An operand whose every element the call writes.
+    pub(crate) fn written<T: Element, S: Writable>(
+        &mut self,
+        array: &ArrayBase<T, S>,
+    ) -> Result<Operand> {
+        let whole = array.len() * size_of::<T>() == array.buffer.bytes;
+        self.operand(array, if whole { Use::Overwrite } else { Use::Modify })
+    }
+
+    pub(crate) fn slice<X, T: Element, S: Storage>(
         &mut self,
         array: &ArrayBase<T, S>,
         how: Use,
@@ -148,7 +156,7 @@ impl Binder {
         Ok(Slice { address: array.address(), len: array.len(), item: PhantomData })
     }
 
-    /// The array has the parameter's lengths, or one axis with as many elements.
+    /// The array has the parameter's lengths, or at most one axis and as many elements.
     pub(super) fn fixed<X, L: Lengths, T: Element>(
         &mut self,
         array: &ArrayBase<T, impl Storage>,
@@ -156,7 +164,7 @@ impl Binder {
     ) -> Result<Fixed<X, L>> {
         let (mut lengths, shape) = (Shape::new(), array.shape());
         L::visit(&mut |len| lengths.push(len));
-        if *shape != *lengths && *shape != [lengths.iter().product()] {
+        if *shape != *lengths && (shape.len() > 1 || array.len() != lengths.iter().product()) {
             return Err(Error::Shape(format!(
                 "an array parameter of size {lengths:?} cannot take shape {shape:?}"
             )));
@@ -202,7 +210,7 @@ impl Binder {
     }
 
     /// Allocates `len` cells of shared memory.
-    pub(super) fn shared<X>(&mut self, len: usize) -> Result<Slice<X>> {
+    pub(crate) fn shared<X>(&mut self, len: usize) -> Result<Slice<X>> {
         const { assert!(align_of::<X>() <= SHARED_ALIGN, "shared cells may be aligned to at most 16") };
         let bytes = len.checked_mul(size_of::<X>());
         let bytes = bytes.and_then(|bytes| bytes.checked_next_multiple_of(SHARED_ALIGN));

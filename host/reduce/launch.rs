@@ -10,7 +10,7 @@ use crate::storage::Storage;
 use crate::{Array, ArrayBase, Element, Grid, Launch, Result, Scalar, View, bf16, f16};
 use std::sync::Arc;
 use warpwise_gpu::__private::{Class, with_word};
-use warpwise_gpu::kernels::reduce::{Kernels, Partial, THREADS, WideMean};
+use warpwise_gpu::kernels::reduce::{Kernels, THREADS, WideMean};
 
 /// A reduction's input, and its axis, which exists.
 pub(super) struct Job<'a, T, S> {
@@ -121,7 +121,7 @@ fn launch<K: Scalar, R: Kernels<K>>(
         return launch::<K, R>(reduction, &copy.buffer, &copy.layout, axis);
     };
     for plan::Launch { plan, blocks, partials, across_lines } in launches {
-        let mut partials = device.unfilled::<Partial<R, K>>(&[partials])?;
+        let mut partials = device.unfilled::<R::State>(&[partials])?;
         let mut tickets = Array::<u32>::new(device.tickets()?, Layout::new::<u32>(&[TICKETS])?);
         let arguments = (plan, reduction, &input, &mut output, &mut partials, &mut tickets);
         match across_lines {

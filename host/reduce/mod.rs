@@ -3,8 +3,9 @@
 mod launch;
 mod plan;
 
+use crate::geometry::Layout;
 use crate::storage::Storage;
-use crate::{Array, ArrayBase, Element, Error, Result, Scalar};
+use crate::{Array, ArrayBase, Element, Error, RealOrComplex, Result, Scalar, View};
 use launch::Job;
 use warpwise_gpu::kernels::reduce::{
     Extremum, Locate, Multiply, Ranking, ScaledTotal, Total, WideMean,
@@ -23,13 +24,30 @@ use warpwise_gpu::kernels::reduce::{
 /// assert_eq!(x.argmax(1)?.to_vec()?, [1, 1]);
 /// # Ok::<(), warpwise::Error>(())
 /// ```
-impl<T: Scalar, S: Storage> ArrayBase<T, S> {
+impl<T: RealOrComplex, S: Storage> ArrayBase<T, S> {
     /// The sum. Integers add in 64 bits and wrap. Floats add in `f64`, compensated if they are
-    /// `f64` themselves, and are rounded once.
-    pub fn sum(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
-        self.total(Total::SUM, axis.into())
+    /// `f64` themselves, and are rounded once. So does each part of a complex number.
+    pub fn sum(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Total>> {
+        let axis = axis.into();
+        if const { size_of::<T>() == size_of::<T::Real>() } {
+            let reals: View<T::Real> = self.retyped();
+            return reals.total(Total::SUM, axis);
+        }
+        let parts: View<T::Real> = match axis {
+            Some(axis) => self.layout.check_axis(axis).map(|()| self.pieces())?,
+            None if !self.is_contiguous() => return self.to_array()?.sum(None),
+            None => {
+                let flat =
+                    Layout { offset: self.layout.offset, ..Layout::new::<T>(&[self.len()])? };
+                View::<T>::new(self.buffer.clone(), flat).pieces()
+            }
+        };
+        parts.total::<T::Real>(Total::SUM, axis.or(Some(0)))?.joined()
     }
+}
 
+/// More reductions. They take their axis as [`sum`](Self::sum) does, and its example has them all.
+impl<T: Scalar, S: Storage> ArrayBase<T, S> {
     /// The product. Integers multiply in 64 bits and wrap, and floats in `f64`.
     pub fn product(&self, axis: impl Into<Option<usize>>) -> Result<Array<T::Sum>> {
         self.job(axis.into())?.arithmetic(Multiply)
@@ -77,7 +95,7 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
     }
 
     /// The elements that go into each result.
-    fn reduced_len(&self, axis: Option<usize>) -> Result<usize> {
+    pub(crate) fn reduced_len(&self, axis: Option<usize>) -> Result<usize> {
         axis.map_or(Ok(self.len()), |axis| {
             self.layout.check_axis(axis).map(|()| self.shape()[axis])
         })

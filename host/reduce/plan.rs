@@ -106,9 +106,10 @@ impl Planner<'_> {
         plan.walk = lines.walk();
         plan.vectors = (load == Load::VectorAlong).into();
         // Adjacent threads read adjacent memory, so that their loads coalesce.
-        plan.along_mask = ((threads - 1) * if side_by_side { tile_lines } else { 1 }) as u32;
-        plan.groups = Divisor::new(groups as u32);
-        plan.splits = splits as u32;
+        plan.division.along_mask =
+            ((threads - 1) * if side_by_side { tile_lines } else { 1 }) as u32;
+        plan.division.groups = Divisor::new(groups as u32);
+        plan.division.splits = splits as u32;
         plan.all = all.into();
 
         let per_thread = if across_lines { VECTOR_LINES } else { 1 };
@@ -212,7 +213,7 @@ fn step(strides: &[isize]) -> Step {
 mod tests {
     use super::*;
     use crate::tuning::TestCard;
-    use warpwise_gpu::kernels::monoid::Candidate;
+    use warpwise_gpu::kernels::reduce::Candidate;
 
     /// The blocks of the `along` kernels that an H100 holds at once.
     const RESIDENT: usize = 4 * H100.processors;
@@ -237,7 +238,9 @@ mod tests {
                     let Launch { plan, blocks, .. } = launch(&planner, &shape, axis);
                     assert!(blocks >= processors, "{card:?}, {shape:?}, {axis:?}");
                     // Each group whose blocks split their lines takes a ticket counter.
-                    assert!(plan.splits == 1 || plan.groups.get() as usize <= TICKETS);
+                    assert!(
+                        plan.division.splits == 1 || plan.division.groups.get() as usize <= TICKETS
+                    );
                 }
             }
         }
@@ -263,7 +266,7 @@ mod tests {
 
     #[test]
     fn longer_rows_get_more_threads_and_few_rows_get_the_block() {
-        let threads = |rows, len| launch(&H100, &[rows, len], 1).plan.along_mask + 1;
+        let threads = |rows, len| launch(&H100, &[rows, len], 1).plan.division.along_mask + 1;
         let lens = [3, 64, 128, 1024, 4096, 1 << 16];
         assert_eq!(lens.map(|len| threads(1 << 14, len)), [1, 4, 8, 8, 32, 256]);
         assert_eq!([1, 2, 16].map(|rows| threads(rows, 64)), [256, 128, 16]);
@@ -271,8 +274,8 @@ mod tests {
 
     #[test]
     fn adjacent_threads_take_adjacent_columns() {
-        assert_eq!(launch(&H100, &[16_384, 16_383], 0).plan.along_mask, 0b1100_0000);
-        assert_eq!(launch(&H100, &[10_000_000, 3], 0).plan.along_mask, 0b1111_1100);
+        assert_eq!(launch(&H100, &[16_384, 16_383], 0).plan.division.along_mask, 0b1100_0000);
+        assert_eq!(launch(&H100, &[10_000_000, 3], 0).plan.division.along_mask, 0b1111_1100);
     }
 
     #[test]
@@ -304,6 +307,6 @@ mod tests {
     fn only_split_lines_need_partials() {
         assert_eq!(launch(&H100, &[16_384, 16_384], 1).partials, 0);
         let Launch { plan, partials, .. } = launch(&H100, &[16_384, 16_384], 0);
-        assert_eq!((plan.splits, partials), (4, 4 * 16_384));
+        assert_eq!((plan.division.splits, partials), (4, 4 * 16_384));
     }
 }

@@ -1,7 +1,7 @@
 //! Reading rows by index.
 
 use super::flat::{flat, recast};
-use super::indices::Indices;
+use super::indices::{Check, Indices};
 use super::rows::rows_of;
 use super::types::Index;
 use crate::storage::Storage;
@@ -21,15 +21,33 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     /// let table = device.array(&[0.0, 0.5, 1.0, 1.5, 2.0, 2.5], [3, 2])?;
     /// let rows = table.gather(&device.array(&[2, 0], [2])?)?;
     /// assert_eq!(rows.to_vec()?, [2.0, 2.5, 0.0, 0.5]);
+    /// assert_eq!(table.gather_queued(&device.array(&[1], [])?)?.to_vec()?, [1.0, 1.5]);
     /// # Ok::<(), warpwise::Error>(())
     /// ```
     pub fn gather<I: Index>(&self, indices: &ArrayBase<I, impl Storage>) -> Result<Array<T>> {
+        self.gather_with(indices, Check::Wait("gather"))
+    }
+
+    /// As [`gather`](Self::gather), but it does not wait, so it can be recorded. A bad index is an
+    /// [`Error::Kernel`](crate::Error::Kernel), which poisons the result.
+    pub fn gather_queued<I: Index>(
+        &self,
+        indices: &ArrayBase<I, impl Storage>,
+    ) -> Result<Array<T>> {
+        self.gather_with(indices, Check::Queued)
+    }
+
+    fn gather_with<I: Index>(
+        &self,
+        indices: &ArrayBase<I, impl Storage>,
+        check: Check,
+    ) -> Result<Array<T>> {
         let (size, row) = rows_of(self.shape())?;
         let output = self.device().unfilled::<T>(&[indices.shape(), row].concat())?;
         let source = flat(self)?;
         let indices = Indices::new(indices, size)?;
         let row_bytes = row.iter().product::<usize>() * size_of::<T>();
-        indices.checking(row_bytes, |bad_index| {
+        indices.checking(check, row_bytes, &output.buffer, |bad_index| {
             // The widest word that divides a row, and is aligned in the source.
             let starts = source.buffer.address | source.address();
             with_word!(1_usize << (row_bytes | starts).trailing_zeros(), W => {

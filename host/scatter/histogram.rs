@@ -5,7 +5,9 @@ use super::flat::{flat, recast};
 use super::plan::{self, Keys, Planner, Sizes, Work};
 use super::ruler::edges_and_ruler;
 use crate::storage::Storage;
-use crate::{Array, ArrayBase, Error, Float, Grid, Launch, Number, Result, View, bf16, f16};
+use crate::{
+    Array, ArrayBase, Device, Error, Float, Grid, Launch, Number, Result, View, bf16, f16,
+};
 use warpwise_gpu::__private::{Class, Listed, with_word};
 use warpwise_gpu::kernels::scatter::{Ruler, histogram, weighted_histogram};
 
@@ -22,7 +24,7 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
     /// # Ok::<(), warpwise::Error>(())
     /// ```
     pub fn histogram(&self, bins: &Bins) -> Result<Array<u64>> {
-        let (edges, ruler) = self.upload(bins)?;
+        let (edges, ruler) = bins.upload::<T>(self.device())?;
         let samples = Samples { samples: flat(self)?, edges, ruler };
         let mut counts = self.device().zeros::<u64>([bins.count()])?;
         samples.run(bins, Counts(&mut counts))?;
@@ -52,17 +54,20 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
                 "weights of shape {weights:?} do not match samples of shape {samples:?}"
             )));
         }
-        let (edges, ruler) = self.upload(bins)?;
+        let (edges, ruler) = bins.upload::<T>(self.device())?;
         let weights = flat(weights)?;
         let samples = Samples { samples: flat(self)?, edges, ruler };
         let mut sums = self.device().zeros::<f64>([bins.count()])?;
         samples.run(bins, WeightedSums { sums: &mut sums, weights })?;
         sums.cast()
     }
+}
 
-    fn upload(&self, bins: &Bins) -> Result<(Array<T::Edge>, Ruler)> {
-        let (edges, ruler) = edges_and_ruler::<T>(&bins.edges::<T>()?)?;
-        Ok((self.device().array(&edges, [edges.len()])?, ruler))
+impl Bins {
+    /// The edges as the kernels take them, for samples of `T`.
+    pub(crate) fn upload<T: Number>(&self, device: &Device) -> Result<(Array<T::Edge>, Ruler)> {
+        let (edges, ruler) = edges_and_ruler::<T>(&self.edges::<T>()?)?;
+        Ok((device.constant(&edges, &[edges.len()])?, ruler))
     }
 }
 

@@ -18,7 +18,7 @@ mod histogram;
 mod indices;
 mod job;
 mod kernels;
-mod plan;
+pub(crate) mod plan;
 mod rows;
 mod ruler;
 mod types;
@@ -27,9 +27,9 @@ pub use bins::Bins;
 pub use types::{Index, Op, Value};
 
 use crate::storage::{Storage, Writable};
-use crate::{Array, ArrayBase, Error, Result};
+use crate::{Array, ArrayBase, Error, Number, RealOrComplex, Result, View, ViewMut};
 use flat::{flat, recast};
-use indices::Indices;
+use indices::{Check, Indices};
 use job::Job;
 use kernels::Count;
 use rows::{row_shape, rows_of};
@@ -37,11 +37,12 @@ use rows::{row_shape, rows_of};
 /// The kernels count columns in 32 bits.
 const LONGEST_ROW: usize = 1 << 31;
 
-impl<T: Value, S: Storage> ArrayBase<T, S> {
+impl<T: RealOrComplex<Real: Value>, S: Storage> ArrayBase<T, S> {
     /// A new array of `size` rows, in which row `i` combines the rows of `self` whose index is `i`.
     ///
     /// The shape of `self` is that of `indices`, and then that of a row, which may be `[]`. Each
     /// cell starts at the operation's identity: 0, the type's largest value, or its smallest.
+    /// Complex numbers can only be added.
     ///
     /// It waits for the device. An index that is negative or too large is an [`Error::Index`].
     ///
@@ -53,6 +54,7 @@ impl<T: Value, S: Storage> ArrayBase<T, S> {
     /// let values = device.array(&[1.0, 2.0, 4.0], [3])?;
     /// assert_eq!(values.scatter(&indices, 3, Op::Add)?.to_vec()?, [2.0, 0.0, 5.0]);
     /// assert!(values.scatter(&indices, 2, Op::Add).is_err());
+    /// assert_eq!(values.scatter_queued(&indices, 3, Op::Min)?.to_vec()?[2], 1.0);
     /// # Ok::<(), warpwise::Error>(())
     /// ```
     pub fn scatter<I: Index>(
@@ -61,17 +63,42 @@ impl<T: Value, S: Storage> ArrayBase<T, S> {
         size: usize,
         op: Op,
     ) -> Result<Array<T>> {
+        self.scatter_with(indices, size, op, Check::Wait("scatter"))
+    }
+
+    /// As [`scatter`](Self::scatter), but it does not wait, so it can be recorded. A bad index is an
+    /// [`Error::Kernel`], which poisons the result.
+    pub fn scatter_queued<I: Index>(
+        &self,
+        indices: &ArrayBase<I, impl Storage>,
+        size: usize,
+        op: Op,
+    ) -> Result<Array<T>> {
+        self.scatter_with(indices, size, op, Check::Queued)
+    }
+
+    fn scatter_with<I: Index>(
+        &self,
+        indices: &ArrayBase<I, impl Storage>,
+        size: usize,
+        op: Op,
+        check: Check,
+    ) -> Result<Array<T>> {
         let shape = [&[size], row_shape(indices.shape(), self.shape())?].concat();
         let mut target = match op {
-            Op::Add | Op::ReproducibleAdd => self.device().zeros(shape),
-            Op::Min => self.device().full(T::HIGHEST, shape),
-            Op::Max => self.device().full(T::LOWEST, shape),
-        }?;
-        target.scatter_from(indices, self, op).map(|()| target)
+            Op::Add | Op::ReproducibleAdd => self.device().zeros(shape)?,
+            Op::Min | Op::Max => {
+                let target = self.device().unfilled::<T>(&shape)?;
+                let mut parts: ViewMut<T::Real> = target.pieces();
+                parts.fill(if op == Op::Min { Number::HIGHEST } else { Number::LOWEST })?;
+                target
+            }
+        };
+        target.scatter_from_with(indices, self, op, check).map(|()| target)
     }
 }
 
-impl<T: Value, S: Writable> ArrayBase<T, S> {
+impl<T: RealOrComplex<Real: Value>, S: Writable> ArrayBase<T, S> {
     /// As [`scatter`](Self::scatter), into this array. What a cell holds is one more of its values.
     ///
     /// After an [`Error::Index`], every value with a good index has been applied, before and after
@@ -86,6 +113,8 @@ impl<T: Value, S: Writable> ArrayBase<T, S> {
     /// let rows = device.array(&[9, 1, 2, 7], [2, 2])?;
     /// best.scatter_from(&device.array(&[1, 1], [2])?, &rows, Op::Max)?;
     /// assert_eq!(best.to_vec()?, [5, 5, 9, 7]);
+    /// best.scatter_from_queued(&device.array(&[0, 0], [2])?, &rows, Op::Min)?;
+    /// assert_eq!(best.to_vec()?, [2, 1, 9, 7]);
     /// # Ok::<(), warpwise::Error>(())
     /// ```
     pub fn scatter_from<I: Index>(
@@ -94,6 +123,33 @@ impl<T: Value, S: Writable> ArrayBase<T, S> {
         values: &ArrayBase<T, impl Storage>,
         op: Op,
     ) -> Result<()> {
+        self.scatter_from_with(indices, values, op, Check::Wait("scatter_from"))
+    }
+
+    /// As [`scatter_from`](Self::scatter_from), but it does not wait, so it can be recorded. A bad index
+    /// is an [`Error::Kernel`], which poisons this array.
+    pub fn scatter_from_queued<I: Index>(
+        &mut self,
+        indices: &ArrayBase<I, impl Storage>,
+        values: &ArrayBase<T, impl Storage>,
+        op: Op,
+    ) -> Result<()> {
+        self.scatter_from_with(indices, values, op, Check::Queued)
+    }
+
+    fn scatter_from_with<I: Index>(
+        &mut self,
+        indices: &ArrayBase<I, impl Storage>,
+        values: &ArrayBase<T, impl Storage>,
+        op: Op,
+        check: Check,
+    ) -> Result<()> {
+        let parts = size_of::<T>() / size_of::<T::Real>();
+        if parts > 1 && matches!(op, Op::Min | Op::Max) {
+            return Err(Error::Invalid(
+                "complex numbers have no order, so a scatter can only add them".into(),
+            ));
+        }
         let (size, row) = rows_of(self.shape())?;
         let theirs = row_shape(indices.shape(), values.shape())?;
         if row != theirs {
@@ -104,15 +160,16 @@ impl<T: Value, S: Writable> ArrayBase<T, S> {
                 self.shape()
             )));
         }
-        let width = row.iter().product();
+        let width = row.iter().product::<usize>() * parts;
         let indices = &Indices::new(indices, size)?;
         if width > LONGEST_ROW {
-            let why = format!("a row may have {LONGEST_ROW} elements, and shape {row:?} has more");
+            let most = LONGEST_ROW / parts;
+            let why = format!("a row may have {most} elements, and shape {row:?} has more");
             return Err(Error::Shape(why));
         }
-        indices.checking(width, |bad_index| {
+        indices.checking(check, width, &self.buffer.clone(), |bad_index| {
             let mut job = Job { indices, width, bad_index };
-            let values = flat(values)?;
+            let values: View<T::Real> = recast(&flat(values)?)?;
             if self.is_contiguous() {
                 return job.combine(op, values, recast(self)?);
             }
@@ -131,12 +188,23 @@ impl<I: Index, S: Storage> ArrayBase<I, S> {
     /// ```
     /// let rolls = warpwise::Device::auto()?.array(&[3, 1, 3, 3], [4])?;
     /// assert_eq!(rolls.bincount(5)?.to_vec()?, [0, 1, 0, 3, 0]);
+    /// assert_eq!(rolls.bincount_queued(4)?.to_vec()?, [0, 1, 0, 3]);
     /// # Ok::<(), warpwise::Error>(())
     /// ```
     pub fn bincount(&self, size: usize) -> Result<Array<u64>> {
+        self.bincount_with(size, Check::Wait("bincount"))
+    }
+
+    /// As [`bincount`](Self::bincount), but it does not wait, so it can be recorded. A bad element is an
+    /// [`Error::Kernel`], which poisons the result.
+    pub fn bincount_queued(&self, size: usize) -> Result<Array<u64>> {
+        self.bincount_with(size, Check::Queued)
+    }
+
+    fn bincount_with(&self, size: usize, check: Check) -> Result<Array<u64>> {
         let mut counts = self.device().zeros([size])?;
         let indices = &Indices::new(self, size)?;
-        indices.checking(1, |bad_index| {
+        indices.checking(check, 1, &counts.buffer.clone(), |bad_index| {
             Job { indices, width: 1, bad_index }.run(Count { target: &mut counts })
         })?;
         Ok(counts)

@@ -13,7 +13,7 @@
 //! their plans hold a one-pass alternative, and the kernel picks by the probe's tallies.
 //!
 //! There are three exceptions. A histogram takes parts with no probe, and never passes. A scatter of
-//! rows takes neither. An input too short to pay for a private table's flush takes the cache.
+//! rows, or of a function's results, takes neither. An input too short to pay for a private table's flush takes the cache.
 
 use crate::tuning::{Limits, ScatterTuning};
 use warpwise_gpu::__private::SHARED_ALIGN;
@@ -21,7 +21,7 @@ use warpwise_gpu::Warp;
 use warpwise_gpu::kernels::scatter::{PROBE_DEPTH, Plan, SECTOR_CELLS, Span, tally};
 
 /// Keys are 32 bits, and one of them means "no cell".
-const LONGEST_WINDOW: usize = 1 << 31;
+pub const LONGEST_WINDOW: usize = 1 << 31;
 /// A kernel's tags and its slots are each rounded up to the alignment of shared memory.
 const PADDING_BYTES: usize = 2 * SHARED_ALIGN;
 /// The fewest elements that are worth a thread.
@@ -66,6 +66,8 @@ pub enum Keys {
     Rows,
     /// The samples of a histogram.
     Bins,
+    /// The results of a function, which must not run twice.
+    Computed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,7 +111,8 @@ impl Planner {
         let Self { work, tuning, .. } = self;
         let fitting = tuning.table_bytes.min(self.shared_bytes()) / work.slot_bytes;
         let parts = work.cells.div_ceil(fitting.max(1));
-        let may_split = work.elements >= tuning.split_from && work.keys != Keys::Rows;
+        let may_split =
+            work.elements >= tuning.split_from && matches!(work.keys, Keys::Indices | Keys::Bins);
         let may_read =
             |times: usize| may_split && times * work.element_bytes <= tuning.reread_bytes;
 

@@ -19,7 +19,7 @@ pub struct Tuning {
     /// How far apart a thread's two groups are, in threads, where the rows allow it.
     pub group_gap: usize,
     /// The most elements that a thread of a gather takes one after another, in a region of one axis
-    /// and of several. Each is at least 2.
+    /// and of several. Each is at least 2. A large region doubles the second.
     pub gather_lanes: [usize; 2],
     /// The blocks that a reduction aims for on each multiprocessor: with vectors along lines,
     /// and across them.
@@ -72,6 +72,16 @@ impl Tuning {
         // The same share of L2 as is best on an H100: 22 of its 50 MiB.
         tuning.scatter.window_bytes = (limits.l2 * 22 / 50).max(1 << 20);
         tuning
+    }
+
+    /// The most elements that a thread of a gather takes, in a region of `rank` axes and `len` elements.
+    pub(crate) fn gather_lanes(&self, rank: usize, len: usize) -> usize {
+        match rank {
+            ..=1 => self.gather_lanes[0],
+            // Twice as many made a 512³ stencil 4% faster, and this size still fills the GPU with them.
+            _ if len / 8 >= self.wide_from => 2 * self.gather_lanes[1],
+            _ => self.gather_lanes[1],
+        }
     }
 
     /// For the CPU, where a thread costs far more than an element.

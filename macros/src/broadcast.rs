@@ -1,6 +1,6 @@
 //! `#[broadcast]`.
 
-use crate::handle::{Expansion, Handle, Marker};
+use crate::handle::{Expansion, Fusion, Handle, Marker};
 use crate::parameter::{Kind, Parameter, bare, described, is_shared, list_type, nested};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -64,15 +64,15 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     let assert_safe_to_call = handle.assert_safe_to_call();
     let sweep = quote!(#private::Sweep<#private::Pair<#passed, #implied>, #sinks>);
     let may_gather = !handle.options.is_adjacent;
+    let function = quote!(#[inline(always)] |(#passed_names, #implied_names)| #body);
     let entry = quote! {
         type Arguments = #sweep;
+        const AWAITS_PREVIOUS: bool = true;
 
         #[inline(always)]
         unsafe fn run(__arguments: &Self::Arguments) {
             #assert_safe_to_call
-            unsafe {
-                __arguments.run::<#may_gather>(#[inline(always)] |(#passed_names, #implied_names)| #body)
-            }
+            unsafe { __arguments.run::<#may_gather>(#function) }
         }
     };
     let items = quote! {
@@ -83,7 +83,35 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         const GATHERS: bool = #may_gather && <#sweep>::GATHERS;
     };
     let marker = Marker { unsafety: quote!(), name: quote!(Function), items };
-    Ok(handle.expand(Expansion { entry, marker, descriptions, names }))
+    let mut expansions = Vec::new();
+    for (number, consumer) in handle.options.consumers.iter().enumerate() {
+        let bound = quote!(#private::Consumer<#sinks>);
+        let of = quote!(<#consumer as #bound>);
+        let entry = quote! {
+            type Arguments = #private::Fused<#private::Pair<#passed, #implied>, #of::Written, #of::Arguments>;
+            const THREADS: (usize, usize) = #of::THREADS;
+            const AWAITS_PREVIOUS: bool = true;
+
+            #[inline(always)]
+            unsafe fn run(__arguments: &Self::Arguments) {
+                unsafe { __arguments.run::<#may_gather, #sinks, #consumer>(#function) }
+            }
+        };
+        let own = [
+            ("the reduction", quote!(Settings)),
+            ("its state", quote!(State)),
+            ("its output", quote!(Output)),
+        ];
+        let own = own.map(|(name, ty)| described(name, &quote!(#private::Value<#of::#ty>)));
+        expansions.push(Expansion {
+            entry,
+            marker: Marker { unsafety: quote!(), name: quote!(Feeds), items: quote!() },
+            descriptions: descriptions.iter().cloned().chain(own).collect(),
+            fusion: Some(Fusion { number, consumer: consumer.clone(), bound }),
+        });
+    }
+    expansions.push(Expansion { entry, marker, descriptions, fusion: None });
+    Ok(handle.expand(&names, expansions))
 }
 
 /// Shared memory under an alias passes here. Then no argument fits it.

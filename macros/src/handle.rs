@@ -22,15 +22,31 @@ pub struct Handle {
     types: Vec<List>,
 }
 
-/// What differs between the two attributes.
+/// One impl of `Entry`. A broadcast has one of its own, and one for each of its consumers.
 pub struct Expansion {
     /// The items of the `Entry` impl, but for its names.
     pub entry: TokenStream,
     pub marker: Marker,
     /// A `Parameter` constant for each parameter and result that has a layout.
     pub descriptions: Vec<TokenStream>,
-    /// The parameter of each node in the list of arguments.
-    pub names: Vec<String>,
+    pub fusion: Option<Fusion>,
+}
+
+/// What makes an entry feed a consumer.
+pub struct Fusion {
+    /// The consumer's place among the function's.
+    pub number: usize,
+    pub consumer: TokenStream,
+    /// The trait that it must implement.
+    pub bound: TokenStream,
+}
+
+/// The argument of `Entry`, given a function's type arguments.
+fn entry_argument(types: TokenStream, fusion: Option<&Fusion>) -> TokenStream {
+    match fusion {
+        Some(Fusion { consumer, .. }) => quote!(warpwise_gpu::__private::Fed<(#types), #consumer>),
+        None => quote!((#types)),
+    }
 }
 
 /// The impl of the trait that gives the handle its methods on the host.
@@ -171,34 +187,44 @@ impl Handle {
     }
 
     /// The PTX entries, and the name of the one that each instantiation uses.
-    fn entries(&self) -> (Vec<TokenStream>, Vec<String>) {
+    fn entries(&self, fusion: Option<&Fusion>) -> (Vec<TokenStream>, Vec<String>) {
         let instances = choices(self.constants.iter().chain(&self.types));
-        let symbols = symbols(&self.function, &self.options, &instances);
+        let mut symbols = symbols(&self.function, &self.options, &instances);
+        if let Some(Fusion { number, .. }) = fusion {
+            symbols.iter_mut().for_each(|symbol| *symbol += &format!("_fused{number}"));
+        }
         let representatives = representatives(&self.options, &instances);
-        let with_entries = (0..instances.len()).filter(|&index| representatives[index] == index);
+        let is_wanted = fusion.is_some() || !self.options.is_only_fused;
+        let with_entries =
+            (0..instances.len()).filter(|&index| is_wanted && representatives[index] == index);
         let entries = with_entries.map(|index| {
             let (constants, types) = instances[index].split_at(self.constants.len());
             let (symbol, handle) = (&symbols[index], self.type_with(constants));
             let types = types.iter().map(|it| &it.argument);
-            quote!(warpwise_gpu::__entry!(#symbol, #handle, (#(#types,)*));)
+            let argument = entry_argument(quote!(#(#types,)*), fusion);
+            quote!(warpwise_gpu::__entry!(#symbol, #handle, #argument);)
         });
         (entries.collect(), representatives.iter().map(|&index| symbols[index].clone()).collect())
     }
 
     /// `Entry::annotate`, which tells the builder the options, and the layouts of `count` parameters.
-    fn annotation(&self, count: usize) -> TokenStream {
+    fn annotation(&self, count: usize, fusion: Option<&Fusion>) -> TokenStream {
         let Options { threads, min_blocks, precompile, fma, is_routine, .. } = &self.options;
         let (mut words, mut size) = (String::new(), TokenStream::new());
-        if !threads.lengths().is_empty() {
-            let most = threads.most();
+        let most = match fusion {
+            Some(Fusion { consumer, bound, .. }) => Some(quote!(<#consumer as #bound>::THREADS.1)),
+            None => (!threads.lengths().is_empty()).then(|| threads.most()),
+        };
+        if let Some(most) = most {
             words += " .maxntid {threads}";
             size = quote!(, #most);
         }
         words.extend(min_blocks.map(|blocks| format!(" .minnctapersm {blocks}")));
         let flags = [(precompile, " precompile"), (fma, " fma"), (is_routine, " routine")];
         words.extend(flags.iter().filter(|(is_set, _)| **is_set).map(|(_, word)| *word));
-        let (types, indices) = (self.type_parameters(), (0..count).map(syn::Index::from));
-        quote!(warpwise_gpu::__annotate!(#words, (#types), [#(#indices)*] #size);)
+        let argument = entry_argument(self.type_parameters(), fusion);
+        let indices = (0..count).map(syn::Index::from);
+        quote!(warpwise_gpu::__annotate!(#words, #argument, [#(#indices)*] #size);)
     }
 
     /// The handle, and the function as its method `call`.
@@ -260,24 +286,33 @@ impl Handle {
         }
     }
 
-    pub fn expand(&self, expansion: Expansion) -> TokenStream {
-        let Expansion { entry, marker, descriptions, names } = expansion;
+    /// `names` has the parameter of each node in the list of arguments.
+    pub fn expand(&self, names: &[String], expansions: Vec<Expansion>) -> TokenStream {
+        let (definition, name_types) = (self.definition(), self.name_types(names));
+        let (listed, choose) = self.numbering();
+        let entries = expansions.into_iter().map(|expansion| self.entry(expansion, &choose));
+        quote!(#definition #name_types #listed #(#entries)*)
+    }
+
+    /// `choose` sets `__index` to the number of the instantiation.
+    fn entry(&self, expansion: Expansion, choose: &TokenStream) -> TokenStream {
+        let Expansion { entry, marker, descriptions, fusion } = expansion;
         let Marker { unsafety, name: marker, items: marker_items } = marker;
         let (private, types) = (quote!(warpwise_gpu::__private), self.type_parameters());
         let (label, is_routine) = (self.function.sig.ident.to_string(), self.options.is_routine);
-        let (generics, own_type) = (self.generics(), self.own_type());
+        let (mut generics, own_type) = (self.generics(), self.own_type());
+        let mut marker_arguments = quote!((#types));
+        if let Some(Fusion { consumer, bound, .. }) = &fusion {
+            generics.make_where_clause().predicates.push(parse_quote!(#consumer: #bound));
+            marker_arguments.extend(quote!(, #consumer));
+        }
         let (declared, _, bounds) = generics.split_for_impl();
-        let (definition, name_types) = (self.definition(), self.name_types(&names));
-        let (listed, choose) = self.numbering();
-        let (entries, symbols) = self.entries();
-        let annotation = self.annotation(descriptions.len());
+        let argument = entry_argument(types, fusion.as_ref());
+        let (entries, symbols) = self.entries(fusion.as_ref());
+        let annotation = self.annotation(descriptions.len(), fusion.as_ref());
 
         quote! {
-            #definition
-            #name_types
-            #listed
-
-            unsafe impl #declared #private::Entry<(#types)> for #own_type #bounds {
+            unsafe impl #declared #private::Entry<#argument> for #own_type #bounds {
                 const NAME: &'static str = #label;
                 const DEFINITION: (&'static str, u32, u32) =
                     (::core::file!(), ::core::line!(), ::core::column!());
@@ -292,7 +327,7 @@ impl Handle {
                 #entry
             }
 
-            #unsafety impl #declared #private::#marker<(#types)> for #own_type #bounds { #marker_items }
+            #unsafety impl #declared #private::#marker<#marker_arguments> for #own_type #bounds { #marker_items }
 
             #(#entries)*
         }

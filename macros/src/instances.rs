@@ -49,5 +49,6 @@ fn fingerprint(function: &ItemFn, options: &Options) -> u64 {
     (options.threads.least().to_string(), options.threads.most().to_string()).hash(&mut hasher);
     // The host's plan must suit the way that the GPU takes the elements.
     options.is_adjacent.hash(&mut hasher);
+    options.consumers.iter().for_each(|it| it.to_string().hash(&mut hasher));
     hasher.finish()
 }

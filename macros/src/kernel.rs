@@ -106,6 +106,10 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
     if options.is_adjacent {
         return Err(Error::new(signature.ident.span(), "`adjacent` is for `#[broadcast]`"));
     }
+    if !options.consumers.is_empty() {
+        let why = "`reduce`, `scatter` and `histogram` are for `#[broadcast]`";
+        return Err(Error::new(signature.ident.span(), why));
+    }
     let private = quote!(warpwise_gpu::__private);
     let mut inputs = Inputs::default();
     for parameter in handle.parameters()? {
@@ -149,5 +153,5 @@ pub fn expand(handle: &Handle) -> Result<TokenStream> {
         None => Marker { unsafety: quote!(unsafe), name: quote!(Kernel), items: quote!() },
         Some(_) => Marker { unsafety: quote!(), name: quote!(UnsafeKernel), items: quote!() },
     };
-    Ok(handle.expand(Expansion { entry, marker, descriptions, names }))
+    Ok(handle.expand(&names, vec![Expansion { entry, marker, descriptions, fusion: None }]))
 }

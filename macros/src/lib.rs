@@ -80,6 +80,15 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 /// | `&[X]`, `&Tensor<X, N>`, `&[X; N]`, `&S<'_>` | whole arrays, as for a [`macro@kernel`] |
 /// | `Position<N>` | nothing |
 ///
+/// Each of these options builds one more kernel, whose results need no array. Its methods are in
+/// `warpwise::Fuse`.
+///
+/// | Option | The function returns | Methods |
+/// |---|---|---|
+/// | `reduce = Sum`, `reduce = [Min, MyOwn]` | The value to reduce, after any results for arrays | `reduce`, `reduce_on`, `map_reduce`, `update_reduce` |
+/// | `scatter = Sum`, `Min`, `Max`, or a list | An index and a value | `scatter_into` |
+/// | `histogram` | A sample | `histogram` |
+///
 /// Generic parameters, `fma` and `precompile` are as for [`macro@kernel`].
 ///
 /// A function with a `Window`, or with a `Position` and an array to index, is taken to read near its

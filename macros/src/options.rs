@@ -14,6 +14,10 @@ pub struct Options {
     pub precompile: bool,
     pub fma: bool,
     pub is_adjacent: bool,
+    /// The types of the consumers that a broadcast gets an entry for.
+    pub consumers: Vec<TokenStream>,
+    /// For our own functions that need no entry but those.
+    pub is_only_fused: bool,
     /// For the operations of formulas, whose PTX the host pastes into its own kernels.
     pub is_routine: bool,
     /// For our own kernels that must have the same type of arguments, and so no names in it.
@@ -87,6 +91,10 @@ impl Parse for Options {
                 "__unnamed" => options.is_unnamed = true,
                 "fma" => options.fma = true,
                 "adjacent" => options.is_adjacent = true,
+                "__only_fused" => options.is_only_fused = true,
+                "reduce" => options.consumers.extend(consumers(quote!(Reduce), input)?),
+                "scatter" => options.consumers.extend(consumers(quote!(Scatter), input)?),
+                "histogram" => options.consumers.push(quote!(warpwise_gpu::__private::Histogram)),
                 "threads" => options.threads = threads(input)?,
                 "max_threads" => options.threads = Threads::AtMost(length(value(input)?)?),
                 "min_blocks" => options.min_blocks = Some(number(&value(input)?, 32)?),
@@ -108,6 +116,20 @@ impl Parse for Options {
 fn value<T: Parse>(input: ParseStream) -> Result<T> {
     input.parse::<Token![=]>()?;
     input.parse()
+}
+
+/// `= Sum` or `= [Sum, Max]`, as consumers of this kind.
+fn consumers(kind: TokenStream, input: ParseStream) -> Result<Vec<TokenStream>> {
+    let why = "name a reduction or a list of them, as in `reduce = Sum` or `scatter = [Min, Max]`";
+    input.parse::<Token![=]>().map_err(|error| Error::new(error.span(), why))?;
+    let types: Vec<syn::Type> = if input.peek(syn::token::Bracket) {
+        let list;
+        syn::bracketed!(list in input);
+        list.parse_terminated(syn::Type::parse, Token![,])?.into_iter().collect()
+    } else {
+        vec![input.parse()?]
+    };
+    Ok(types.iter().map(|ty| quote!(warpwise_gpu::__private::#kind<#ty>)).collect())
 }
 
 fn threads(input: ParseStream) -> Result<Threads> {
@@ -141,7 +163,8 @@ fn number(literal: &LitInt, most: usize) -> Result<usize> {
 fn list(parameter: Ident, input: ParseStream) -> Result<List> {
     const HELP: &str = "the options are `T = [types]`, `T = Float`, `Integer`, `Number` or \
                         `Scalar`, `N = [values]`, `threads = N` or `[Y, X]`, `max_threads = N`, \
-                        `min_blocks = N`, `fma`, `adjacent` and `precompile`";
+                        `min_blocks = N`, `fma`, `adjacent`, `reduce = R`, `scatter = R`, \
+                        `histogram` and `precompile`";
     input.parse::<Token![=]>().map_err(|_| Error::new(parameter.span(), HELP))?;
     if input.peek(syn::token::Bracket) {
         let types;
@@ -158,6 +181,7 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
         "Float" => "f32 f64",
         "Integer" => "i8 i16 i32 i64 u8 u16 u32 u64",
         "Number" => "i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64",
+        "Numeric" => "i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64 complex_f32 complex_f64",
         "Scalar" => "bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64",
         _ => return Err(Error::new(group.span(), HELP)),
     };
@@ -165,6 +189,8 @@ fn list(parameter: Ident, input: ParseStream) -> Result<List> {
         let ident = Ident::new(name, group.span());
         let argument = match name {
             "f16" | "bf16" => parse_quote!(warpwise_gpu::#ident),
+            "complex_f32" => parse_quote!(warpwise_gpu::Complex<f32>),
+            "complex_f64" => parse_quote!(warpwise_gpu::Complex<f64>),
             _ => parse_quote!(#ident),
         };
         Member { argument, name: Some(name) }

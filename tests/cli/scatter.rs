@@ -119,3 +119,25 @@ fn large_scatters_are_right_whichever_strategy_they_take() {
         assert!(folder.result::<u32>(&line).1 == expected, "{size} cells");
     }
 }
+
+#[test]
+fn complex_values_are_added() {
+    let folder = Folder::new();
+    let z = npyz::num_complex::Complex::<f64>::new;
+    folder.save("i.npy", &[3], &[1_i64, 0, 1]);
+    folder.save("z.npy", &[3], &[z(1.0, 2.0), z(0.5, 0.0), z(3.0, -4.0)]);
+    let line = "scatter --index i.npy --values z.npy --size 2";
+    assert_eq!(folder.result(line), (vec![2], vec![z(0.5, 0.0), z(4.0, -2.0)]));
+    folder.assert_fails(&format!("{line} --op max"), 1, "no order");
+    folder.assert_fails("histogram z.npy --bins 2 --range 0 1", 1, "complex numbers");
+
+    // Big-endian, and in Fortran order.
+    let header = "{'descr': '>c8', 'fortran_order': True, 'shape': (3, 2), }\n";
+    let parts = (0..12).flat_map(|part| (part as f32).to_be_bytes()).collect::<Vec<_>>();
+    let file =
+        [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &parts].concat();
+    std::fs::write(folder.0.path().join("z.npy"), file).unwrap();
+    let sums = [(2.0, 3.0), (8.0, 9.0), (4.0, 6.0), (16.0, 18.0)];
+    let sums = sums.map(|(re, im)| npyz::num_complex::Complex::<f32>::new(re, im));
+    assert_eq!(folder.result(&format!("{line} --reproducible")), (vec![2, 2], sums.into()));
+}

@@ -1,7 +1,7 @@
 //! The journal: which call reports a failure, and which arrays it poisons.
 
 use crate::on_an_h100;
-use crate::stand_in::{GARBAGE, driver};
+use crate::stand_in::{GARBAGE, PAUSE, driver};
 use crate::support::assert_error;
 use test_kernels::broadcasts::double;
 use test_kernels::faults::look_up;
@@ -71,6 +71,27 @@ fn a_failure_is_left_for_the_thread_that_launched_it() {
         let _bad = failed_output(device)?;
         std::thread::scope(|scope| scope.spawn(|| good.to_vec()).join().unwrap())?;
         assert_error(good.to_vec(), &["`look_up`"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn other_threads_launch_while_one_waits_to_read() {
+    on_an_h100(|device| {
+        let good = device.zeros::<f32>([4])?;
+        driver().pause_in = Some("cuStreamSynchronize");
+        let (sender, receiver) = std::sync::mpsc::channel();
+        let launched = std::thread::scope(|scope| {
+            let reader = scope.spawn(|| good.to_vec());
+            PAUSE.wait();
+            scope.spawn(|| sender.send(failed_output(device)));
+            // The limit only turns a deadlock into a failure.
+            let launched = receiver.recv_timeout(std::time::Duration::from_secs(60));
+            PAUSE.wait();
+            assert_eq!(reader.join().unwrap().unwrap(), [0.0; 4]);
+            launched.expect("the launch waited for the read")
+        });
+        assert_error(launched?.to_vec(), &["`look_up`"]);
         Ok(())
     });
 }

@@ -5,10 +5,12 @@ mod loading;
 mod memory;
 mod opening;
 mod own_kernels;
+mod replay;
 mod stand_in;
 #[allow(dead_code)]
 #[path = "../suite/support.rs"]
 mod support;
+mod transfers;
 
 use stand_in::Card;
 use warpwise::{Device, Result};

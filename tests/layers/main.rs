@@ -25,6 +25,7 @@ const HOST_LAYERS: &[&str] = &[
     "elementwise",
     "reduce",
     "scatter",
+    "fused",
     "formula",
     "interop",
 ];

@@ -7,8 +7,20 @@ use std::path::Path;
 
 /// Names of methods that arrays and devices share with the standard library or with numbers.
 /// Without types, a call of one is known to be an array's only if it is on `self`.
-const AMBIGUOUS_METHODS: &[&str] =
-    &["borrow", "borrow_mut", "cast", "fill", "max", "min", "product", "sum", "to_vec"];
+const AMBIGUOUS_METHODS: &[&str] = &[
+    "abs",
+    "all",
+    "any",
+    "borrow",
+    "borrow_mut",
+    "cast",
+    "fill",
+    "max",
+    "min",
+    "product",
+    "sum",
+    "to_vec",
+];
 
 /// For each file, the files that it uses, each with one path that it uses there.
 type Graph<'a> = BTreeMap<&'a Path, BTreeMap<&'a Path, String>>;

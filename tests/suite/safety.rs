@@ -29,7 +29,7 @@ fn kernels_share_a_mutable_static() {
 /// The kernel is safe to launch, and its loops have no bounds checks.
 #[test]
 fn a_reduction_refuses_a_line_outside_its_input() {
-    use warpwise::gpu::__private::{Divisor, Walk};
+    use warpwise::gpu::__private::{Division, Divisor, Walk};
     use warpwise::gpu::kernels::reduce::{Plan, Step, THREADS, Total, total};
     on_each_device(|device| {
         let x = device.zeros::<f32>([64])?;
@@ -39,8 +39,7 @@ fn a_reduction_refuses_a_line_outside_its_input() {
                 along: Step { input: stride, index: 0 },
                 len,
                 walk: Walk::new([1].into_iter()),
-                groups: Divisor::new(1),
-                splits: 1,
+                division: Division { groups: Divisor::new(1), splits: 1, along_mask: 0 },
                 vectors: 1,
                 ..Plan::default()
             };

@@ -8,23 +8,8 @@ use warpwise::{Error, Result};
 
 const SOURCE: &str = include_str!("../kernels/src/shaped.rs");
 
-/// Irregular small integers.
-fn numbers(device: &Device, shape: impl AsRef<[usize]>) -> Result<Array<i32>> {
-    let len = shape.as_ref().iter().product::<usize>() as i32;
-    device.array(&Vec::from_iter((0..len).map(|i| i * 37 % 101 - 50)), shape)
-}
-
 fn matrix(array: &Array<i32>) -> Result<Array2<i32>> {
     Ok(array.to_ndarray()?.into_dimensionality().unwrap())
-}
-
-/// Runs `test` with an element for each thread, and then with the plans of large arrays.
-fn with_each_plan(test: impl Fn(&Device) -> Result<()>) {
-    on_each_device(|device| {
-        test(device)?;
-        plan_as_if_large(device);
-        test(device)
-    });
 }
 
 #[test]

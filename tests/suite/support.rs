@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 use std::io::Write;
 use std::process::{Command, Output};
 use std::sync::Once;
-use warpwise::{CpuOptions, Device, Error, Fault, Result};
+use warpwise::{Array, CpuOptions, Device, Error, Fault, Result};
 
 /// A fresh GPU device. If there is none, it says so once, or fails if one is required.
 pub fn gpu() -> Option<Device> {
@@ -103,4 +103,19 @@ pub fn plan_as_if_large(device: &Device) {
     let mut tuning = warpwise::__private::Tuning::GPU;
     (tuning.wide_from, tuning.reduce_loads, tuning.reduce_blocks) = (16, 2, [4, 4]);
     device.set_tuning(tuning);
+}
+
+/// Runs `test` with an element for each thread, and then with the plans of large arrays.
+pub fn with_each_plan(test: impl Fn(&Device) -> Result<()>) {
+    on_each_device(|device| {
+        test(device)?;
+        plan_as_if_large(device);
+        test(device)
+    });
+}
+
+/// Irregular small integers.
+pub fn numbers(device: &Device, shape: impl AsRef<[usize]>) -> Result<Array<i32>> {
+    let len = shape.as_ref().iter().product::<usize>() as i32;
+    device.array(&Vec::from_iter((0..len).map(|i| i * 37 % 101 - 50)), shape)
 }

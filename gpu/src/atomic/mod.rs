@@ -21,6 +21,7 @@
 mod operand;
 mod ops;
 pub(crate) mod order;
+mod vector;
 
 pub use operand::Operand;
 pub use ops::{Bitwise, Unsigned, add_run};
@@ -42,6 +43,8 @@ use operand::Seal;
 /// `T` is any number, `bool`, or a `Pod` type of 1, 2, 4, 8 or 16 bytes that is aligned to its
 /// size (16 bytes need sm_90). Operands convert to `T` as [`Operand`] says. Operations are relaxed
 /// and device-wide unless [`order`](Self::order) or [`scope`](Self::scope) says otherwise.
+///
+/// A cell of `[T; N]` or of a complex number can add too, one [component](Self::components) at a time.
 ///
 /// Some operations need `T` to be [`Bitwise`] or [`Unsigned`], and their examples are there.
 ///

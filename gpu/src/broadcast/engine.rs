@@ -44,7 +44,7 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
 
     /// A group that costs nothing. A copy of the first would wait for its loads.
     #[inline(always)]
-    fn unread() -> I::Group {
+    pub(crate) fn unread() -> I::Group {
         // SAFETY: groups are integers, which may be zero.
         unsafe { core::mem::zeroed() }
     }
@@ -57,9 +57,11 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
     /// make it do anyway. Windows need no checks, so the loads of a few can overlap.
     pub const LOOPS: bool = !(I::HAS_WINDOW && matches!(Self::LANES, 2..=4));
 
-    /// Where this thread's first element is in each operand, if it has one.
+    /// Where this thread's first element is in each operand, if it has one. Finding it overlaps with
+    /// the previous launch, which has ended when this returns a cursor.
     #[inline(always)]
     fn cursor(&self) -> Option<(O::Cursor, I::Cursor)> {
+        arch::let_next_start();
         let place = arch::block() * arch::block_size() + arch::thread();
         if place >= self.walk.places {
             return None;
@@ -70,6 +72,7 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
             #[inline(always)]
             |axis, coordinate| self.operands.advance(&mut cursor, axis, coordinate),
         );
+        arch::await_previous();
         Some(cursor)
     }
 
@@ -106,7 +109,7 @@ impl<I: Inputs, O: Outputs> Sweep<I, O> {
                 return;
             }
             remaining -= 1;
-            self.operands.next_lane(&mut cursor);
+            self.operands.step(&mut cursor, 0, 1);
         }
     }
 

@@ -1,6 +1,7 @@
 //! How each kind of parameter and result is read and written.
 
 use super::Position;
+use crate::arch::opaque;
 use crate::element::{Element, checked, is_word, revalidated};
 use crate::launch::{Item, Pair, Slice};
 use crate::packed::Packed;
@@ -8,8 +9,12 @@ use crate::shaped::fields::{FieldList, Grouped};
 use crate::shaped::fixed::{Fixed, Lengths};
 use crate::shaped::tensor::{Strided, Tensor};
 use crate::shaped::window::{Window, Windows};
+use crate::unroll::unroll;
 use crate::walk::AXES;
 use core::marker::PhantomData;
+
+/// The most groups that a fused kernel loads at once.
+pub const MOST_GROUPS: usize = 4;
 
 /// How a thread reaches the lanes of one operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,6 +49,11 @@ impl Track {
     }
 
     #[inline(always)]
+    pub(crate) fn offset(&self, groups: usize, lanes: usize) -> isize {
+        groups as isize * self.group + lanes as isize * self.lane
+    }
+
+    #[inline(always)]
     fn address<T>(&self, at: isize, group: usize, lane: usize) -> *mut T {
         let address = at + group as isize * self.group + lane as isize * self.lane;
         core::ptr::with_exposed_provenance_mut(address as usize)
@@ -68,7 +78,7 @@ pub trait Operands: Copy {
     fn tracks(&mut self, each: &mut dyn FnMut(&mut Track));
     fn start(&self) -> Self::Cursor;
     fn advance(&self, cursor: &mut Self::Cursor, axis: usize, coordinate: u32);
-    fn next_lane(&self, cursor: &mut Self::Cursor);
+    fn step(&self, cursor: &mut Self::Cursor, groups: usize, lanes: usize);
 }
 
 /// The parameters of a function. The methods need a cursor inside the box that the host planned.
@@ -82,6 +92,22 @@ pub trait Inputs: Operands {
     unsafe fn read(&self, cursor: Self::Cursor) -> Self::Item<'_>;
     unsafe fn load(&self, cursor: Self::Cursor, group: usize, lanes: usize) -> Self::Group;
     unsafe fn lane(&self, group: &Self::Group, lane: usize) -> Self::Item<'_>;
+
+    /// As `load`, for the first `groups` of `into`, in a loop over batches. It loads either the operands
+    /// that are `moving` from group to group, or the others, which the loop needs only once.
+    #[inline(always)]
+    unsafe fn load_batch(
+        &self,
+        cursor: Self::Cursor,
+        (lanes, groups): (usize, usize),
+        moving: bool,
+        into: [&mut Self::Group; MOST_GROUPS],
+    ) {
+        unroll!(group < MOST_GROUPS => if moving && group < groups {
+            // SAFETY: the caller's promise.
+            *into[group] = unsafe { self.load(cursor, group, lanes) };
+        });
+    }
 }
 
 /// The results of a function. The methods need a cursor inside the box that the host planned.
@@ -129,8 +155,8 @@ macro_rules! one_track {
             self.track.advance(cursor, axis, coordinate);
         }
         #[inline(always)]
-        fn next_lane(&self, cursor: &mut isize) {
-            *cursor += self.track.lane;
+        fn step(&self, cursor: &mut isize, groups: usize, lanes: usize) {
+            *cursor += self.track.offset(groups, lanes);
         }
     };
 }
@@ -209,6 +235,46 @@ impl<T: Element> Inputs for Source<T> {
     unsafe fn lane(&self, group: &Packed, lane: usize) -> T {
         group.get(lane)
     }
+
+    /// One branch serves the whole batch. `opaque` keeps LLVM from giving each load its own registers.
+    #[inline(always)]
+    #[allow(unused_assignments, reason = "the last unrolled step still advances")]
+    unsafe fn load_batch(
+        &self,
+        mut cursor: isize,
+        (lanes, groups): (usize, usize),
+        moving: bool,
+        into: [&mut Packed; MOST_GROUPS],
+    ) {
+        let next = |at: isize, stride: isize| opaque((at + stride) as i64) as isize;
+        let track = &self.track;
+        if moving != (track.group != 0) {
+            return;
+        }
+        // SAFETY: each lane of each group is an element of the array, and the plan says whether the
+        // lanes are adjacent and aligned.
+        unsafe {
+            if !moving {
+                let (value, mut packed) = (self.read(cursor), Packed::default());
+                (0..lanes).for_each(|lane| packed.put(lane, value));
+                unroll!(group < MOST_GROUPS => *into[group] = packed);
+            } else if track.mode == Mode::Vector {
+                unroll!(group < MOST_GROUPS => if group < groups {
+                    *into[group] = Packed::load(track.address(cursor, 0, 0), lanes * size_of::<T>());
+                    cursor = next(cursor, track.group);
+                });
+            } else {
+                unroll!(group < MOST_GROUPS => if group < groups {
+                    let (mut at, mut packed) = (cursor, Packed::default());
+                    for lane in 0..lanes {
+                        packed.put(lane, checked::<T>(track.address::<T::Bits>(at, 0, 0).read()));
+                        at = next(at, track.lane);
+                    }
+                    (*into[group], cursor) = (packed, next(cursor, track.group));
+                });
+            }
+        }
+    }
 }
 
 impl<T: Element> Outputs for Sink<T> {
@@ -263,8 +329,8 @@ impl<const N: usize> Operands for Coordinates<N> {
         (0..N).for_each(|i| self.0[i].advance(&mut cursor[i], axis, coordinate));
     }
     #[inline(always)]
-    fn next_lane(&self, cursor: &mut [isize; N]) {
-        (0..N).for_each(|i| cursor[i] += self.0[i].lane);
+    fn step(&self, cursor: &mut [isize; N], groups: usize, lanes: usize) {
+        (0..N).for_each(|i| cursor[i] += self.0[i].offset(groups, lanes));
     }
 }
 
@@ -301,7 +367,7 @@ macro_rules! stationary {
             #[inline(always)]
             fn advance(&self, _: &mut (), _: usize, _: u32) {}
             #[inline(always)]
-            fn next_lane(&self, _: &mut ()) {}
+            fn step(&self, _: &mut (), _: usize, _: usize) {}
         }
 
         impl<$($generics)*> Inputs for $operand {
@@ -370,9 +436,9 @@ impl<A: Operands, B: Operands> Operands for Pair<A, B> {
         self.1.advance(&mut cursor.1, axis, coordinate);
     }
     #[inline(always)]
-    fn next_lane(&self, cursor: &mut Self::Cursor) {
-        self.0.next_lane(&mut cursor.0);
-        self.1.next_lane(&mut cursor.1);
+    fn step(&self, cursor: &mut Self::Cursor, groups: usize, lanes: usize) {
+        self.0.step(&mut cursor.0, groups, lanes);
+        self.1.step(&mut cursor.1, groups, lanes);
     }
 }
 
@@ -397,6 +463,20 @@ impl<A: Inputs, B: Inputs> Inputs for Pair<A, B> {
     unsafe fn lane(&self, group: &Self::Group, lane: usize) -> Self::Item<'_> {
         // SAFETY: the caller's promise holds for both.
         unsafe { (self.0.lane(&group.0, lane), self.1.lane(&group.1, lane)) }
+    }
+    #[inline(always)]
+    unsafe fn load_batch(
+        &self,
+        cursor: Self::Cursor,
+        batch: (usize, usize),
+        moving: bool,
+        [a, b, c, d]: [&mut Self::Group; MOST_GROUPS],
+    ) {
+        // SAFETY: the caller's promise holds for both.
+        unsafe {
+            self.0.load_batch(cursor.0, batch, moving, [&mut a.0, &mut b.0, &mut c.0, &mut d.0]);
+            self.1.load_batch(cursor.1, batch, moving, [&mut a.1, &mut b.1, &mut c.1, &mut d.1]);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 #![allow(missing_docs)]
 
 pub mod formula;
-pub mod monoid;
+pub mod moments;
 pub mod ops;
 pub mod reduce;
 pub mod scatter;

@@ -1,5 +1,6 @@
 //! The functions behind array constructors, copies and casts.
 
+use crate::Complex;
 use crate::prelude::*;
 
 /// Any element type is copied as words of its alignment.
@@ -29,4 +30,9 @@ pub fn linspace<T: Number>(
     end: f64,
 ) -> T {
     (if i == last { end } else { start + i as f64 * step }).cast()
+}
+
+#[broadcast(T = Float)]
+pub fn conjugate<T: Float>(z: Complex<T>) -> Complex<T> {
+    Complex::new(z.re, -z.im)
 }

@@ -1,14 +1,18 @@
 //! The numeric types, as traits for generic kernels.
 
 mod arithmetic;
+mod complex;
 #[allow(missing_docs)]
 mod convert;
 
 pub use arithmetic::Arithmetic;
+pub use complex::{Numeric, RealOrComplex};
 pub use convert::{Class, Primitive};
 pub(crate) use convert::{Wide, float_from_u128};
 
 use crate::Element;
+use crate::monoid::Compensated;
+use crate::reduce::accumulator::Accumulator;
 use core::fmt::{Debug, Display};
 use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
 use half::{bf16, f16};
@@ -30,6 +34,9 @@ pub trait Scalar: Element + Primitive + PartialOrd + Debug + Display {
     type Sum: Number;
     /// The type of a mean: `f64` for integers and `bool`, else `Self`.
     type Mean: Number;
+    /// The type that a sum is kept in.
+    #[doc(hidden)]
+    type __Accumulator: Accumulator;
 
     /// Converts as `as` does: floats round to nearest once, a float saturates into an integer,
     /// and an integer wraps into a smaller one. Anything but zero is `true`.
@@ -106,10 +113,11 @@ pub trait Integer:
 }
 
 macro_rules! scalars {
-    ($($t:ty)* => $sum:ty, $mean:ty) => {$(
+    ($($t:ty)* => $sum:ty, $mean:ty, $accumulator:ty) => {$(
         impl Scalar for $t {
             type Sum = $sum;
             type Mean = $mean;
+            type __Accumulator = $accumulator;
         }
     )*};
 }
@@ -134,9 +142,10 @@ macro_rules! integers {
     )*};
 }
 
-scalars!(i8 i16 i32 i64 isize => i64, f64);
-scalars!(bool u8 u16 u32 u64 usize => u64, f64);
-scalars!(f16 bf16 f32 f64 => Self, Self);
+scalars!(i8 i16 i32 i64 isize => i64, f64, u64);
+scalars!(bool u8 u16 u32 u64 usize => u64, f64, u64);
+scalars!(f16 bf16 f32 => Self, Self, f64);
+scalars!(f64 => Self, Self, Compensated);
 integers!(i8 i16 u8 u16 => f32);
 integers!(i32 u32 => u32);
 integers!(i64 isize u64 usize => u64);

@@ -13,11 +13,17 @@ pub enum Kind {
     Signed,
     Unsigned,
     Float,
+    Complex,
 }
 
 /// Each kind's letter, which the size in bytes follows.
-const LETTERS: [(char, Kind); 4] =
-    [('b', Kind::Bool), ('i', Kind::Signed), ('u', Kind::Unsigned), ('f', Kind::Float)];
+const LETTERS: [(char, Kind); 5] = [
+    ('b', Kind::Bool),
+    ('i', Kind::Signed),
+    ('u', Kind::Unsigned),
+    ('f', Kind::Float),
+    ('c', Kind::Complex),
+];
 
 const LONG: usize = size_of::<c_long>();
 const POINTER: usize = size_of::<usize>();
@@ -40,6 +46,8 @@ const NAMES: &[(&[&str], Kind, usize)] = &[
     (&["e", "float16", "half"], Kind::Float, 2),
     (&["f", "float32", "single"], Kind::Float, 4),
     (&["d", "float64", "double", "float"], Kind::Float, 8),
+    (&["F", "complex64", "csingle"], Kind::Complex, 8),
+    (&["D", "complex128", "cdouble", "complex"], Kind::Complex, 16),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,15 +79,16 @@ impl Dtype {
             | (_, "g" | "longdouble" | "float96" | "float128") => {
                 bail!("it holds long doubles: save it as float64")
             }
+            (Some((Kind::Complex, 24 | 32)), _)
+            | (_, "G" | "clongdouble" | "complex192" | "complex256") => {
+                bail!("it holds complex numbers of long doubles: save it as complex128")
+            }
             (Some((kind, bytes)), _) if text.starts_with(['<', '>']) => {
                 Ok(Self { kind, bytes, is_big_endian: text.starts_with('>') })
             }
             (Some((kind, bytes)), _) => Ok(Self::native(kind, bytes)),
             (_, "O" | "O4" | "O8" | "object" | "object_") => {
                 bail!("it is an object array, which holds pickles, not numbers")
-            }
-            _ if is_complex(code) => {
-                bail!("it holds complex numbers: save `.real` and `.imag` apart")
             }
             _ if code.starts_with(|c: char| c == '(' || c.is_ascii_digit()) => {
                 bail!("it holds records or subarrays (`{}`), not numbers", shown(text))
@@ -92,12 +101,6 @@ impl Dtype {
 
 fn size_after(letter: char, code: &str) -> Option<usize> {
     code.strip_prefix(letter)?.trim_start().parse().ok()
-}
-
-fn is_complex(code: &str) -> bool {
-    matches!(code, "F" | "D" | "G" | "csingle" | "cdouble" | "clongdouble")
-        || code.starts_with("complex")
-        || size_after('c', code).is_some()
 }
 
 /// The start of `text`, with nothing in it that a terminal would act on.

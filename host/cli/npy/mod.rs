@@ -9,6 +9,6 @@ mod read;
 mod write;
 
 pub(crate) use any::with_array;
-pub use any::{Any, Stored};
-pub use read::load;
+pub use any::{Any, AnyOrComplex, Stored};
+pub use read::{load, load_real_or_complex};
 pub use write::save;

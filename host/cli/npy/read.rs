@@ -1,6 +1,6 @@
 //! From a file to an array.
 
-use super::any::{Any, Upload};
+use super::any::{Any, AnyOrComplex, Stored, Upload};
 use super::chunk::CHUNK_BYTES;
 use super::header::Header;
 use crate::progress;
@@ -8,27 +8,32 @@ use anyhow::{Context, Result, bail};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use warpwise::{Array, Device, Scalar, s};
+use warpwise::{Array, Device, s};
 
 /// The most axes of a shape that a message repeats.
 const MOST_SHOWN: usize = 8;
 
 pub fn load(device: &Device, path: &Path) -> Result<Any> {
+    open(device, path, |data| Any::read(data.header.dtype, data))
+}
+
+pub fn load_real_or_complex(device: &Device, path: &Path) -> Result<AnyOrComplex> {
+    open(device, path, |data| AnyOrComplex::read(data.header.dtype, data))
+}
+
+/// Reads the header, and has `read` read the rest.
+fn open<T>(device: &Device, path: &Path, read: fn(Data<File>) -> Result<T>) -> Result<T> {
     let open_and_read = || {
-        let file = File::open(path)?;
-        let bytes = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-        read(device, file, bytes)
+        let mut reader = File::open(path)?;
+        // A pipe has no size.
+        let bytes = reader.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        let (header, header_bytes) = Header::read(&mut reader)?;
+        let bytes = bytes.map(|all| all.saturating_sub(header_bytes));
+        read(Data { device, header, reader, bytes })
     };
     let name = path.display();
     progress::during(&format!("reading {name}"), open_and_read)
         .with_context(|| format!("cannot read {name}"))
-}
-
-/// `bytes` is the size of the whole file, which a pipe does not have.
-fn read(device: &Device, mut reader: impl Read, bytes: Option<u64>) -> Result<Any> {
-    let (header, header_bytes) = Header::read(&mut reader)?;
-    let bytes = bytes.map(|all| all.saturating_sub(header_bytes));
-    Any::read(header.dtype, Data { device, header, reader, bytes })
 }
 
 /// What follows a header, and its size if that is known.
@@ -40,7 +45,7 @@ struct Data<'a, R> {
 }
 
 impl<R: Read> Upload for Data<'_, R> {
-    fn upload<T: Scalar>(mut self) -> Result<Array<T>> {
+    fn upload<T: Stored>(mut self) -> Result<Array<T>> {
         let len = self.len()?;
         if let Some(has) = self.bytes.filter(|has| *has < (len * size_of::<T>()) as u64) {
             return self.truncated(has);
@@ -66,7 +71,7 @@ impl<R: Read> Data<'_, R> {
     }
 
     /// The elements in the order of the file.
-    fn flat<T: Scalar>(&mut self, len: usize) -> Result<Array<T>> {
+    fn flat<T: Stored>(&mut self, len: usize) -> Result<Array<T>> {
         let step = CHUNK_BYTES / size_of::<T>();
         // Read the first chunk before allocating, so that a short pipe is reported as truncated.
         let first = self.chunk(0, len.min(step))?;
@@ -84,7 +89,7 @@ impl<R: Read> Data<'_, R> {
     }
 
     /// The next `len` elements, the first of which has index `start`.
-    fn chunk<T: Scalar>(&mut self, start: usize, len: usize) -> Result<Array<T>> {
+    fn chunk<T: Stored>(&mut self, start: usize, len: usize) -> Result<Array<T>> {
         let size = size_of::<T>();
         let mut bytes = Vec::with_capacity(len * size);
         self.reader.by_ref().take((len * size) as u64).read_to_end(&mut bytes)?;
@@ -92,14 +97,14 @@ impl<R: Read> Data<'_, R> {
             return self.truncated((start * size + bytes.len()) as u64);
         }
         if !self.header.dtype.is_native() {
-            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+            bytes.chunks_exact_mut(size_of::<T::Real>()).for_each(<[u8]>::reverse);
         }
         if let Ok(values) = bytemuck::checked::try_cast_slice(&bytes) {
             return Ok(self.device.array(values, [len])?);
         }
         // The bytes are misaligned, or they are booleans: NumPy reads any byte but 0 as true.
-        let element =
-            |it| bytemuck::checked::try_pod_read_unaligned(it).unwrap_or(true.cast::<T>());
+        let read = bytemuck::checked::try_pod_read_unaligned::<T>;
+        let element = |it| read(it).or_else(|_| read(&[1])).expect("only a `bool` can be invalid");
         let values: Vec<T> = bytes.chunks_exact(size).map(element).collect();
         Ok(self.device.array(&values, [len])?)
     }

@@ -4,14 +4,17 @@
 use super::launch;
 use super::memory::Memory;
 use super::options::CpuOptions;
-use crate::Result;
-use crate::device::backend::{Backend, BufferUses, Operation};
-use crate::device::poison::Poison;
+use crate::device::backend::{Backend, BufferUses, Operation, Prepared, Transfer};
+use crate::device::poison::{Poison, Use};
+use crate::device::step::Step;
+use crate::device::sync::lock_shared;
 use crate::device::{Code, Geometry};
 use crate::tuning::{Limits, Tuning};
+use crate::{Error, Result};
 use std::fmt;
+use std::ops::Range;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
-use std::sync::MutexGuard;
+use std::sync::{Arc, MutexGuard};
 use warpwise_gpu::__private::Report;
 
 pub(in crate::device) struct Cpu {
@@ -22,6 +25,29 @@ pub(in crate::device) struct Cpu {
 impl Cpu {
     pub fn new(options: CpuOptions) -> Self {
         Self { options, memory: Memory::default() }
+    }
+
+    /// # Safety
+    /// The step's buffers are alive, and no other thread is accessing one.
+    unsafe fn run(&self, step: &Step) -> Result<()> {
+        // SAFETY: the caller's promise. A launch was checked and bound when it was recorded.
+        let (launched, locator) = unsafe {
+            match step {
+                Step::Zero { address, bytes } => {
+                    with_exposed_provenance_mut::<u8>(*address).write_bytes(0, *bytes);
+                    return Ok(());
+                }
+                Step::Launch(it) => {
+                    (launch::run(&it.code, it.geometry, it.arguments(), self.options), &it.locator)
+                }
+            }
+        };
+        match (launched, locator) {
+            (Err(Error::Kernel(fault)), Some(locator)) => {
+                Err(Error::Kernel(fault.located(locator)))
+            }
+            (other, _) => other,
+        }
     }
 }
 
@@ -74,6 +100,52 @@ impl Backend for Cpu {
         Ok(())
     }
 
+    unsafe fn copy_from(&self, _: &dyn Backend, _: usize, _: usize, _: usize) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<usize> {
+        let out_of_memory =
+            |free| Error::OutOfMemory { device: self.to_string(), asked: bytes, free };
+        self.memory.allocate(bytes).map_err(out_of_memory)
+    }
+
+    unsafe fn free_pinned(&self, address: usize, bytes: usize) {
+        // SAFETY: the caller's promise, and every copy has ended.
+        unsafe { self.memory.free(address, bytes) }
+    }
+
+    unsafe fn start_copy(&self, copy: Transfer) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.download(copy.from, with_exposed_provenance_mut(copy.to), copy.bytes) }
+    }
+
+    fn wait_for_copies(&self, _range: Range<usize>, _how: Use) -> Result<()> {
+        Ok(())
+    }
+
+    fn admit_copy(&self, uses: &dyn BufferUses) -> Result<()> {
+        uses.inputs().try_for_each(|input| input.poison.check())?;
+        uses.update_poison(&Ok(()));
+        Ok(())
+    }
+
+    fn prepare(&self, steps: Vec<Step>) -> Result<Prepared> {
+        Ok(Arc::new(steps))
+    }
+
+    unsafe fn replay(&self, steps: &Prepared, uses: &dyn BufferUses, times: usize) -> Result<()> {
+        let steps: &Vec<Step> = steps.downcast_ref().expect("this device prepared them");
+        uses.inputs().try_for_each(|input| input.poison.check())?;
+        // SAFETY: the caller's promise.
+        let once = |_| steps.iter().try_for_each(|step| unsafe { self.run(step) });
+        let result = (0..times).try_for_each(once);
+        uses.update_poison(&result);
+        result
+    }
+
+    unsafe fn release(&self, _steps: &Prepared) {}
+
     /// Launches from several threads overlap, so each needs tickets of its own.
     fn tickets(&self) -> Option<usize> {
         None
@@ -107,6 +179,7 @@ impl Backend for Cpu {
         uses: &dyn BufferUses,
         launches: &mut dyn FnMut(&mut dyn Operation) -> Result<()>,
     ) -> Result<()> {
+        let _no_replay: Vec<_> = uses.locks().into_iter().map(lock_shared).collect();
         uses.inputs().try_for_each(|input| input.poison.check())?;
         launches(&mut CpuOperation { code, options: self.options })
     }
@@ -159,6 +232,6 @@ impl Operation for CpuOperation<'_> {
         _packet: *mut Report,
     ) -> Result<()> {
         let reason = "the CPU device cannot run code that was compiled for a GPU".into();
-        Err(crate::Error::Launch { kernel: self.code.name, reason })
+        Err(Error::Launch { kernel: self.code.name, reason })
     }
 }

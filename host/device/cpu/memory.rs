@@ -1,5 +1,6 @@
 //! The CPU device's allocations.
 
+use crate::device::pages::prefer_huge_pages;
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -42,18 +43,6 @@ impl Memory {
         let start = std::ptr::with_exposed_provenance_mut(address);
         // SAFETY: the caller's promise.
         unsafe { dealloc(start, Layout::from_size_align_unchecked(bytes, ALIGN)) }
-    }
-}
-
-/// The page faults of a large array cost several times less with huge pages. NumPy asks for them
-/// too.
-#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-fn prefer_huge_pages(start: *mut u8, bytes: usize) {
-    #[cfg(target_os = "linux")]
-    if bytes >= 4 << 20 {
-        let gap = start.align_offset(4096);
-        // SAFETY: the range is this allocation's, and the advice changes none of its contents.
-        unsafe { libc::madvise(start.add(gap).cast(), bytes - gap, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -35,6 +35,10 @@ impl Context {
         unsafe { call!(cuCtxGetCurrent(&mut handle)) }.map(|()| handle)
     }
 
+    pub fn handle(&self) -> Handle {
+        self.0
+    }
+
     pub fn is_current(&self) -> bool {
         Self::current().is_ok_and(|handle| handle == self.0)
     }

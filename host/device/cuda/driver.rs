@@ -4,13 +4,16 @@
 //! 11.4 and a newer code in it would be undefined behaviour.
 
 use crate::{Error, Result};
+use libloading::Library;
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::LazyLock;
 
 pub type Handle = *mut c_void;
 
 pub const OUT_OF_MEMORY: i32 = 2;
 pub const STUB_LIBRARY: i32 = 34;
 pub const DEVICE_UNAVAILABLE: i32 = 46;
+pub const NOT_READY: i32 = 600;
 
 /// `CUmemPoolProps`, for pinned memory on one device.
 #[repr(C)]
@@ -28,6 +31,28 @@ impl PoolProperties {
     }
 }
 
+/// `CUDA_KERNEL_NODE_PARAMS_v1`.
+#[repr(C)]
+pub struct KernelNode {
+    pub function: Handle,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared: u32,
+    pub parameters: *mut Handle,
+    pub extra: *mut Handle,
+}
+
+/// `CUDA_MEMSET_NODE_PARAMS`.
+#[repr(C)]
+pub struct FillNode {
+    pub address: usize,
+    pub pitch: usize,
+    pub value: u32,
+    pub element_bytes: u32,
+    pub width: usize,
+    pub height: usize,
+}
+
 unsafe extern "C" {
     pub fn cuInit(flags: u32) -> i32;
     fn cuGetErrorName(code: i32, name: *mut *const c_char) -> i32;
@@ -37,6 +62,7 @@ unsafe extern "C" {
     pub fn cuDeviceGetCount(count: *mut i32) -> i32;
     pub fn cuDeviceGet(device: *mut i32, ordinal: i32) -> i32;
     pub fn cuDeviceGetName(name: *mut u8, len: i32, device: i32) -> i32;
+    pub fn cuDeviceCanAccessPeer(can: *mut i32, device: i32, peer: i32) -> i32;
     pub fn cuDeviceTotalMem_v2(bytes: *mut usize, device: i32) -> i32;
 
     pub fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32) -> i32;
@@ -46,20 +72,73 @@ unsafe extern "C" {
     pub fn cuStreamCreate(stream: *mut Handle, flags: u32) -> i32;
     pub fn cuStreamDestroy_v2(stream: Handle) -> i32;
     pub fn cuStreamSynchronize(stream: Handle) -> i32;
+    pub fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32) -> i32;
+    pub fn cuEventCreate(event: *mut Handle, flags: u32) -> i32;
+    pub fn cuEventRecord(event: Handle, stream: Handle) -> i32;
+    pub fn cuEventQuery(event: Handle) -> i32;
+    pub fn cuEventSynchronize(event: Handle) -> i32;
+    pub fn cuEventDestroy_v2(event: Handle) -> i32;
+
+    pub fn cuGraphCreate(graph: *mut Handle, flags: u32) -> i32;
+    pub fn cuGraphAddKernelNode(
+        node: *mut Handle,
+        graph: Handle,
+        after: *const Handle,
+        count: usize,
+        kernel: *const KernelNode,
+    ) -> i32;
+    pub fn cuGraphAddMemsetNode(
+        node: *mut Handle,
+        graph: Handle,
+        after: *const Handle,
+        count: usize,
+        fill: *const FillNode,
+        context: Handle,
+    ) -> i32;
+    pub fn cuGraphAddDependencies(
+        graph: Handle,
+        from: *const Handle,
+        to: *const Handle,
+        count: usize,
+    ) -> i32;
+    pub fn cuGraphKernelNodeSetAttribute(
+        node: Handle,
+        attribute: i32,
+        value: *const [u64; 8],
+    ) -> i32;
+    pub fn cuGraphInstantiate_v2(
+        executable: *mut Handle,
+        graph: Handle,
+        culprit: *mut Handle,
+        log: *mut u8,
+        log_bytes: usize,
+    ) -> i32;
+    pub fn cuGraphLaunch(executable: Handle, stream: Handle) -> i32;
+    pub fn cuGraphExecDestroy(executable: Handle) -> i32;
+    pub fn cuGraphDestroy(graph: Handle) -> i32;
 
     pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> i32;
     pub fn cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties) -> i32;
     pub fn cuMemPoolDestroy(pool: Handle) -> i32;
     pub fn cuMemPoolSetAttribute(pool: Handle, attribute: i32, value: *const u64) -> i32;
     pub fn cuMemPoolGetAttribute(pool: Handle, attribute: i32, value: *mut u64) -> i32;
+    pub fn cuMemPoolSetAccess(pool: Handle, access: *const [i32; 3], count: usize) -> i32;
     pub fn cuMemPoolTrimTo(pool: Handle, keep: usize) -> i32;
     pub fn cuMemAllocFromPoolAsync(at: *mut usize, bytes: usize, pool: Handle, on: Handle) -> i32;
     pub fn cuMemFreeAsync(address: usize, stream: Handle) -> i32;
     pub fn cuMemsetD8Async(address: usize, byte: u8, bytes: usize, stream: Handle) -> i32;
     pub fn cuMemcpyHtoDAsync_v2(to: usize, from: *const u8, bytes: usize, stream: Handle) -> i32;
     pub fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: usize, bytes: usize, stream: Handle) -> i32;
-    pub fn cuMemHostAlloc(host: *mut *mut u32, bytes: usize, flags: u32) -> i32;
-    pub fn cuMemFreeHost(host: *mut u32) -> i32;
+    pub fn cuMemcpyPeerAsync(
+        to: usize,
+        to_context: Handle,
+        from: usize,
+        from_context: Handle,
+        bytes: usize,
+        stream: Handle,
+    ) -> i32;
+    pub fn cuMemHostAlloc(host: *mut *mut u8, bytes: usize, flags: u32) -> i32;
+    pub fn cuMemFreeHost(host: *mut u8) -> i32;
     fn cuPointerGetAttributes(
         count: u32,
         keys: *const i32,
@@ -139,6 +218,28 @@ macro_rules! call {
     };
 }
 pub(super) use call;
+
+/// Adds a programmatic edge to a graph: `to` may start when `from` lets it. It tells whether it could,
+/// which takes CUDA 12.3.
+///
+/// # Safety
+/// Both are kernel nodes of `graph`, and the kernel of `to` waits for `from` itself.
+pub unsafe fn add_programmatic_edge(graph: Handle, from: Handle, to: Handle) -> bool {
+    type Add = unsafe extern "C" fn(Handle, &Handle, &Handle, &[u8; 8], usize) -> i32;
+    // Looked up at run time, so that the program still starts with an older driver.
+    static ADD: LazyLock<Option<(Add, Library)>> = LazyLock::new(|| {
+        // SAFETY: it is the driver's library, and the type is that of `cuda.h`.
+        unsafe {
+            let library = Library::new("libcuda.so.1").ok()?;
+            Some((*library.get(b"cuGraphAddDependencies_v2").ok()?, library))
+        }
+    });
+    // `CUgraphEdgeData`: the programmatic port, the default port, and the programmatic type.
+    let edge = [1, 0, 1, 0, 0, 0, 0, 0];
+    // SAFETY: the caller's promise.
+    std::env::var("NOPDL").is_err()
+        && ADD.as_ref().is_some_and(|(add, _)| unsafe { add(graph, &from, &to, &edge, 1) } == 0)
+}
 
 /// The ordinal of the GPU whose memory, or pinned host memory, is at `address`.
 pub fn owner(address: usize) -> Option<i32> {

@@ -2,48 +2,54 @@
 //!
 //! Launches return before they run. A thread that fails fills in its operation's record in device
 //! memory, and sets the alarm, a word of host memory. After each wait the host reads the alarm.
-//! Only if it is set does the host download the records, and replay the journal against them.
+//! Only if it is set does the host download the records, and go through the journal with them.
 
 use super::card::Card;
 use super::compiled::Compiler;
 use super::driver::{self, call};
-use super::journal::{ENTRIES, Journal};
+use super::graph::Graph;
+use super::journal::{ENTRIES, Journal, Work};
 use super::kernels::Kernels;
 use super::operation::GpuOperation;
+use super::overlap::{EVERYWHERE, Overlap};
+use super::pinned::PinnedMemory;
 use super::pool::Pool;
+use super::record::Records;
+use super::staging::Staging;
 use super::stream::Stream;
-use crate::device::backend::{Backend, BufferUses, Operation, TICKETS};
+use crate::device::backend::{Backend, BufferUses, Operation, Prepared, TICKETS, Transfer};
 use crate::device::poison::{Poison, Use};
+use crate::device::step::Step;
 use crate::device::{Code, lock};
 use crate::tuning::{Limits, Tuning};
 use crate::{Error, Result};
-use bytemuck::Zeroable;
+use std::any::Any;
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard};
-use warpwise_gpu::__private::{Record, Report};
+use std::sync::{Arc, Mutex, MutexGuard};
+use warpwise_gpu::__private::Record;
 
 const RECORDS_BYTES: usize = ENTRIES * size_of::<Record>();
 const WORKSPACE_BYTES: usize = RECORDS_BYTES + 4 * TICKETS;
-
-/// `CU_MEMHOSTALLOC_DEVICEMAP`.
-const DEVICE_MAP: u32 = 2;
 
 pub(crate) struct Gpu {
     card: &'static Card,
     kernels: &'static Kernels,
     stream: Stream,
     pool: Pool,
+    staging: Staging,
+    overlap: Overlap,
     journal: Mutex<Journal>,
-    /// The address of device memory with a record for each entry of the journal, then the tickets.
-    workspace: usize,
-    /// Two words of mapped host memory: the alarm, then the flag of [`Backend::host_flag`].
-    alarm: *mut u32,
+    /// The journal's ring. The tickets come after it, in the same allocation.
+    records: Records,
+    /// The alarm, and then the flag of [`Backend::host_flag`].
+    host_words: PinnedMemory,
     flag_lock: Mutex<()>,
 }
 
-// SAFETY: the driver's handles may be used from any thread, and the alarm is touched only while
-// the journal is locked and the stream is idle.
+// SAFETY: the driver's handles may be used from any thread, and the host touches the alarm only
+// while the journal is locked.
 unsafe impl Send for Gpu {}
 // SAFETY: as above.
 unsafe impl Sync for Gpu {}
@@ -57,31 +63,32 @@ impl Gpu {
             card.context.make_current()?;
         }
         let _entered = card.context.enter()?;
+        let (stream, pool) = (Stream::new(card)?, Pool::new(card)?);
+        let host_words = PinnedMemory::new(card, 8)?;
         let mut gpu = Self {
             card,
             kernels: Kernels::on(card),
-            stream: Stream::new(card)?,
-            pool: Pool::new(card)?,
+            stream,
+            pool,
+            staging: Staging::default(),
+            overlap: Overlap::default(),
             journal: Mutex::default(),
-            workspace: 0,
-            alarm: std::ptr::null_mut(),
+            records: Records { address: 0, len: ENTRIES, alarm: host_words.start().addr() },
+            host_words,
             flag_lock: Mutex::default(),
         };
-        // SAFETY: the driver allocates both words, and maps them for the GPU at the same address.
-        unsafe {
-            call!(cuMemHostAlloc(&mut gpu.alarm, 8, DEVICE_MAP))?;
-            gpu.alarm.write_volatile(0);
-        }
-        let out_of_memory =
-            |free| Error::OutOfMemory { device: card.name.clone(), asked: WORKSPACE_BYTES, free };
-        gpu.workspace = gpu.allocate(WORKSPACE_BYTES)?.map_err(out_of_memory)?;
+        gpu.records.address = gpu.allocate_or_fail(WORKSPACE_BYTES)?;
         gpu.reset_workspace().map(|()| gpu)
     }
 
+    fn allocate_or_fail(&self, asked: usize) -> Result<usize> {
+        let out_of_memory = |free| Error::OutOfMemory { device: self.to_string(), asked, free };
+        self.allocate(asked)?.map_err(out_of_memory)
+    }
+
     fn reset_workspace(&self) -> Result<()> {
-        let blank = Record { alarm: self.alarm.expose_provenance() as u64, ..Record::zeroed() };
-        self.stream.upload(self.workspace, bytemuck::cast_slice(&vec![blank; ENTRIES]))?;
-        self.stream.zero(self.workspace + RECORDS_BYTES, 4 * TICKETS)
+        self.records.reset(&self.stream)?;
+        self.stream.zero(self.records.address + RECORDS_BYTES, 4 * TICKETS)
     }
 
     pub fn compiler(&self) -> Compiler {
@@ -90,7 +97,13 @@ impl Gpu {
 
     /// The stream, for another library to use. This makes the context current, and leaves it so.
     pub fn share_stream(&self) -> Result<&cust::stream::Stream> {
+        self.follow_copies(EVERYWHERE, Use::Modify)?;
         self.card.context.make_current().map(|()| self.stream.as_cust())
+    }
+
+    /// Makes later work follow the started copies that conflict with this use of `range`.
+    pub fn follow_copies(&self, range: Range<usize>, how: Use) -> Result<()> {
+        self.overlap.hold_back(&self.stream, range, how)
     }
 
     /// Whether `address` is in this GPU's memory, or in host memory that is pinned for it.
@@ -99,29 +112,72 @@ impl Gpu {
         Ok(driver::owner(address) == Some(self.card.ordinal))
     }
 
+    /// Whether a launch has failed since the last collection. The caller holds the journal.
+    fn has_alarm(&self, _: &Journal) -> bool {
+        // SAFETY: the word is allocated. A GPU may be writing it, hence the volatile read.
+        unsafe { self.host_words.start().cast::<u32>().read_volatile() != 0 }
+    }
+
     /// Waits for queued work, and collects its failures into `journal`, which is this device's.
     fn collect_faults_into(&self, journal: &mut Journal) -> Result<()> {
         self.stream.synchronize()?;
-        let mut records = Vec::new();
-        // SAFETY: the stream is idle, the journal is locked, and the copy fills `records` exactly.
-        unsafe {
-            if self.alarm.read_volatile() != 0 {
-                records = bytemuck::zeroed_vec::<Record>(journal.len());
-                let bytes = size_of_val(&*records);
-                self.stream.download(self.workspace, records.as_mut_ptr().cast(), bytes)?;
-                self.reset_workspace()?;
-                self.alarm.write_volatile(0);
-            }
+        if !self.has_alarm(journal) {
+            journal.forget_before(journal.end());
+            return Ok(());
         }
-        journal.replay(&records);
+        journal.spread_poison(&self.records.download(&self.stream)?, &self.stream)?;
+        self.reset_workspace()?;
+        // SAFETY: no launch is queued, and none can be while the journal is locked.
+        unsafe { self.host_words.start().cast::<u32>().write_volatile(0) };
         Ok(())
     }
 
-    /// Locks the journal, and collects failures into it.
+    /// The journal, with the failures of the work that is queued now. Unless there are any, other
+    /// threads go on launching while this one waits.
     fn up_to_date_journal(&self) -> Result<MutexGuard<'_, Journal>> {
-        let mut journal = lock(&self.journal);
-        self.collect_faults_into(&mut journal).map(|()| journal)
+        let end = lock(&self.journal).end();
+        self.stream.synchronize()?;
+        let mut journal = self.journal_without_alarm()?;
+        journal.forget_before(end);
+        Ok(journal)
     }
+
+    /// The journal, with the failures of the work that has ended.
+    fn journal_without_alarm(&self) -> Result<MutexGuard<'_, Journal>> {
+        let mut journal = lock(&self.journal);
+        if self.has_alarm(&journal) {
+            self.collect_faults_into(&mut journal)?;
+        }
+        Ok(journal)
+    }
+
+    /// The journal with room for an entry, unless an input is poisoned. While it is locked, no other
+    /// thread can poison one.
+    fn admit(&self, uses: &dyn BufferUses) -> Result<MutexGuard<'_, Journal>> {
+        let mut journal = lock(&self.journal);
+        if journal.is_full() {
+            self.collect_faults_into(&mut journal)?;
+        }
+        for input in uses.inputs() {
+            if input.poison.get().is_some() {
+                self.collect_faults_into(&mut journal)?;
+                journal.check_poison(input.poison)?;
+            }
+        }
+        Ok(journal)
+    }
+
+    /// As [`admit`](Self::admit), for work on the main stream.
+    fn admit_launches(&self, uses: &dyn BufferUses) -> Result<MutexGuard<'_, Journal>> {
+        let journal = self.admit(uses)?;
+        uses.iter()
+            .try_for_each(|it| self.follow_copies(it.address..it.address + it.bytes, it.how))?;
+        Ok(journal)
+    }
+}
+
+fn graph(steps: &Prepared) -> Arc<Graph> {
+    steps.clone().downcast().expect("this device prepared them")
 }
 
 impl Backend for Gpu {
@@ -146,7 +202,10 @@ impl Backend for Gpu {
     }
 
     unsafe fn free(&self, address: usize, bytes: usize) {
-        self.pool.free(&self.stream, address, bytes);
+        // Memory that a copy may still be using must not be handed out again.
+        if self.follow_copies(address..address + bytes, Use::Overwrite).is_ok() {
+            self.pool.free(&self.stream, address, bytes);
+        }
     }
 
     fn memory_held(&self) -> Result<usize> {
@@ -154,20 +213,116 @@ impl Backend for Gpu {
     }
 
     unsafe fn upload(&self, address: usize, contents: &[u8]) -> Result<()> {
-        self.stream.upload(address, contents)
+        let (from, bytes) = (contents.as_ptr().expose_provenance(), contents.len());
+        self.follow_copies(address..address + bytes, Use::Overwrite)?;
+        let copy = Transfer { to: address, from, bytes, is_upload: true };
+        // SAFETY: the caller's promise.
+        match unsafe { self.staging.copy(self.card, &self.stream, copy) }? {
+            true => Ok(()),
+            false => self.stream.upload(address, contents),
+        }
     }
 
     unsafe fn download(&self, address: usize, into: *mut u8, bytes: usize) -> Result<()> {
+        self.follow_copies(address..address + bytes, Use::Read)?;
+        let copy =
+            Transfer { to: into.expose_provenance(), from: address, bytes, is_upload: false };
         // SAFETY: the caller's promise.
-        unsafe { self.stream.download(address, into, bytes) }
+        unsafe {
+            match self.staging.copy(self.card, &self.stream, copy)? {
+                true => Ok(()),
+                false => self.stream.download(address, into, bytes),
+            }
+        }
+    }
+
+    unsafe fn copy_from(
+        &self,
+        other: &dyn Backend,
+        to: usize,
+        from: usize,
+        bytes: usize,
+    ) -> Result<bool> {
+        let Some(other) = (other as &dyn Any).downcast_ref::<Self>() else { return Ok(false) };
+        other.follow_copies(from..from + bytes, Use::Read)?;
+        self.stream.follow(&other.stream.mark()?)?;
+        let _entered = self.card.context.enter()?;
+        if other.card.ordinal != self.card.ordinal {
+            other.pool.open_to(self.card);
+        }
+        let (here, there) = (self.card.context.handle(), other.card.context.handle());
+        // SAFETY: the caller's promise, and the copy ends before this returns.
+        unsafe { call!(cuMemcpyPeerAsync(to, here, from, there, bytes, self.stream.handle())) }?;
+        self.stream.synchronize().map(|()| true)
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<usize> {
+        PinnedMemory::new(self.card, bytes).map(PinnedMemory::into_address)
+    }
+
+    unsafe fn free_pinned(&self, address: usize, bytes: usize) {
+        // If the wait fails, a copy may still be using the memory.
+        if self.overlap.wait(address..address + bytes, Use::Overwrite).is_ok() {
+            // SAFETY: the caller's promise.
+            drop(unsafe { PinnedMemory::from_address(self.card, address) });
+        }
+    }
+
+    unsafe fn start_copy(&self, copy: Transfer) -> Result<()> {
+        // SAFETY: the caller's promise. Both kinds of memory follow their copies before they are freed.
+        unsafe { self.overlap.start(self.card, &self.stream, copy) }
+    }
+
+    fn wait_for_copies(&self, range: Range<usize>, how: Use) -> Result<()> {
+        self.overlap.wait(range, how)?;
+        self.journal_without_alarm().map(drop)
+    }
+
+    fn admit_copy(&self, uses: &dyn BufferUses) -> Result<()> {
+        let mut journal = self.admit(uses)?;
+        journal.add(Work::Copy, uses);
+        uses.update_poison(&Ok(()));
+        Ok(())
+    }
+
+    fn prepare(&self, steps: Vec<Step>) -> Result<Prepared> {
+        let len = steps.len().max(1);
+        let address = self.allocate_or_fail(len * size_of::<Record>())?;
+        let records = Records { address, len, ..self.records };
+        match records.reset(&self.stream).and_then(|()| Graph::new(self.card, steps, records)) {
+            Ok(graph) => Ok(Arc::new(graph)),
+            Err(error) => {
+                self.pool.free_uncached(&self.stream, address);
+                Err(error)
+            }
+        }
+    }
+
+    unsafe fn replay(&self, steps: &Prepared, uses: &dyn BufferUses, times: usize) -> Result<()> {
+        let (_entered, graph) = (self.card.context.enter()?, graph(steps));
+        let mut journal = self.admit_launches(uses)?;
+        // SAFETY: the context is current, and the caller promises the buffers.
+        let launch = |_| unsafe { graph.launch(&self.stream) };
+        // A refused replay leaves no entry.
+        launch(0)?;
+        journal.add(Work::Replays(graph.clone()), uses);
+        uses.update_poison(&Ok(()));
+        (1..times).try_for_each(launch)
+    }
+
+    unsafe fn release(&self, steps: &Prepared) {
+        // If the wait fails, the journal may still need the records.
+        if self.collect_faults().is_ok() {
+            self.pool.free_uncached(&self.stream, graph(steps).records.address);
+        }
     }
 
     fn tickets(&self) -> Option<usize> {
-        Some(self.workspace + RECORDS_BYTES)
+        Some(self.records.address + RECORDS_BYTES)
     }
 
     fn host_flag(&self) -> Option<(usize, MutexGuard<'_, ()>)> {
-        Some((self.alarm.wrapping_add(1).expose_provenance(), lock(&self.flag_lock)))
+        Some((self.records.alarm + 4, lock(&self.flag_lock)))
     }
 
     fn wait(&self) {
@@ -179,6 +334,7 @@ impl Backend for Gpu {
     }
 
     fn synchronize(&self) -> Result<()> {
+        self.overlap.wait(EVERYWHERE, Use::Modify)?;
         self.up_to_date_journal()?.report_any()
     }
 
@@ -198,17 +354,7 @@ impl Backend for Gpu {
     ) -> Result<()> {
         let _entered = self.card.context.enter()?;
         let kernel = self.kernels.get(code)?;
-        // While the journal is locked, no other thread can poison an input that has been checked.
-        let mut journal = lock(&self.journal);
-        if journal.len() == ENTRIES {
-            self.collect_faults_into(&mut journal)?;
-        }
-        for input in uses.inputs() {
-            if input.poison.get().is_some() {
-                self.collect_faults_into(&mut journal)?;
-                journal.check_poison(input.poison)?;
-            }
-        }
+        let mut journal = self.admit_launches(uses)?;
         // Later launches may read a failed launch's output before the host knows of the failure. A
         // `bool` or an enum must be valid even then, and zero always is.
         for buffer in uses.iter().filter(|it| it.may_hold_invalid_values.load(Relaxed)) {
@@ -217,12 +363,11 @@ impl Backend for Gpu {
             }
             buffer.may_hold_invalid_values.store(false, Relaxed);
         }
-        let record = (self.workspace + journal.len() * size_of::<Record>()) as u64;
         launches(&mut GpuOperation {
             code,
             kernel,
             stream: self.stream.handle(),
-            report: Report { record },
+            report: self.records.report(journal.end() % ENTRIES),
             journal: &mut journal,
             unrecorded_uses: Some(uses),
         })
@@ -238,14 +383,11 @@ impl fmt::Display for Gpu {
 impl Drop for Gpu {
     fn drop(&mut self) {
         let _entered = self.card.context.enter();
-        // Opening may have failed before the workspace or the alarm was allocated.
-        if self.workspace != 0 {
-            self.pool.free_uncached(&self.stream, self.workspace);
+        _ = self.overlap.wait(EVERYWHERE, Use::Modify);
+        // Opening may have failed before the workspace was allocated.
+        if self.records.address != 0 {
+            self.pool.free_uncached(&self.stream, self.records.address);
         }
         _ = self.pool.release_unused(&self.stream);
-        if !self.alarm.is_null() {
-            // SAFETY: the stream is idle, and nothing else has this pointer.
-            _ = unsafe { call!(cuMemFreeHost(self.alarm)) };
-        }
     }
 }

@@ -1,13 +1,18 @@
 //! Which operations failed, and which buffers that poisons.
 //!
-//! Each queued operation has an entry here and a record on the GPU. If any record is filled in,
-//! replaying the entries in order carries the failure to exactly the buffers that depend on it.
+//! Each queued operation has an entry here. The entries are numbered, and take turns with a ring of
+//! records on the GPU. If any record is filled in, going through the entries in order carries the
+//! failure to exactly the buffers that depend on it.
 
-use super::record::decode;
+use super::graph::Graph;
+use super::record::{decode, has_failed};
+use super::stream::Stream;
 use crate::device::backend::BufferUses;
 use crate::device::poison::{Poison, Use};
 use crate::error::Locator;
 use crate::{Error, Fault, Result};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry::Vacant;
 use std::sync::Arc;
 use std::thread::ThreadId;
 use warpwise_gpu::__private::Record;
@@ -17,6 +22,8 @@ pub(super) const ENTRIES: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Journal {
+    /// The number of the first entry.
+    first: usize,
     entries: Vec<Entry>,
     /// The buffers of all the entries, end to end.
     uses: Vec<(Arc<Poison>, Use)>,
@@ -25,10 +32,16 @@ pub(super) struct Journal {
 }
 
 struct Entry {
-    kernel: &'static str,
+    work: Work,
     launcher: ThreadId,
     use_count: usize,
-    locator: Option<Locator>,
+}
+
+pub(super) enum Work {
+    Kernel(&'static str, Option<Locator>),
+    /// Any number of replays. A graph has records of its own.
+    Replays(Arc<Graph>),
+    Copy,
 }
 
 fn this_thread() -> ThreadId {
@@ -37,46 +50,71 @@ fn this_thread() -> ThreadId {
 }
 
 impl Journal {
-    pub fn len(&self) -> usize {
-        self.entries.len()
+    pub fn is_full(&self) -> bool {
+        self.entries.len() == ENTRIES
     }
 
-    pub fn add(&mut self, kernel: &'static str, uses: &dyn BufferUses) {
-        let (launcher, use_count) = (this_thread(), uses.count());
-        self.entries.push(Entry { kernel, launcher, use_count, locator: None });
+    /// The number of the next entry. Its record is this modulo [`ENTRIES`].
+    pub fn end(&self) -> usize {
+        self.first + self.entries.len()
+    }
+
+    pub fn add(&mut self, work: Work, uses: &dyn BufferUses) {
+        self.entries.push(Entry { work, launcher: this_thread(), use_count: uses.count() });
         self.uses.extend(uses.iter().map(|buffer| (buffer.poison.clone(), buffer.how)));
     }
 
     /// Gives the newest entry a locator for its fault.
     pub fn add_locator(&mut self, locator: Locator) {
-        if let Some(entry) = self.entries.last_mut() {
-            entry.locator = Some(locator);
+        if let Some(Entry { work: Work::Kernel(_, place), .. }) = self.entries.last_mut() {
+            *place = Some(locator);
         }
     }
 
-    /// Poisons what the finished operations' failures affect, and removes all the entries.
-    /// `records` has one for each entry, or is empty if no launch failed.
-    pub fn replay(&mut self, records: &[Record]) {
+    /// Removes the entries before number `end`, whose failures need no more attention.
+    pub fn forget_before(&mut self, end: usize) {
+        let count = end.saturating_sub(self.first);
+        self.uses.drain(..self.entries.drain(..count).map(|entry| entry.use_count).sum::<usize>());
+        self.first += count;
+    }
+
+    /// Poisons what the operations' failures affect, and removes all the entries. They have all
+    /// finished, and `records` is the whole ring.
+    pub fn spread_poison(&mut self, records: &[Record], stream: &Stream) -> Result<()> {
+        // A graph's records do not say which replay failed, so its fault counts for each.
+        let mut replayed = HashMap::new();
+        for entry in &self.entries {
+            if let Work::Replays(graph) = &entry.work
+                && let Vacant(place) = replayed.entry(Arc::as_ptr(graph))
+            {
+                place.insert(graph.take_fault(stream)?);
+            }
+        }
         let mut rest = self.uses.as_slice();
-        for (entry, record) in self.entries.iter().zip(records) {
+        for (entry, number) in self.entries.iter().zip(self.first..) {
             let uses = rest.split_off(..entry.use_count).unwrap_or_default();
             // A poisoned input takes precedence: it may be what made this launch fail.
             let mut inputs = uses.iter().filter(|(_, how)| *how != Use::Overwrite);
             let fault = inputs.find_map(|(poison, _)| poison.get()).or_else(|| {
-                let has_failed = record.state & Record::FAILED != 0;
-                let mut fault = has_failed.then(|| decode(entry.kernel, record))?;
-                if let Some(locator) = &entry.locator {
-                    fault = fault.located(locator);
+                let record = &records[number % ENTRIES];
+                let fault = match &entry.work {
+                    Work::Kernel(name, locator) => {
+                        has_failed(record).then(|| decode(name, locator.as_ref(), record))
+                    }
+                    Work::Replays(graph) => replayed[&Arc::as_ptr(graph)].clone(),
+                    Work::Copy => None,
+                }?;
+                if !self.unreported.iter().any(|(_, known)| Arc::ptr_eq(&known.0, &fault.0)) {
+                    self.unreported.push((entry.launcher, fault.clone()));
                 }
-                self.unreported.push((entry.launcher, fault.clone()));
                 Some(fault)
             });
             for (poison, _) in uses.iter().filter(|(_, how)| *how != Use::Read) {
                 poison.set(fault.clone());
             }
         }
-        self.entries.clear();
-        self.uses.clear();
+        self.forget_before(self.end());
+        Ok(())
     }
 
     /// Removes the oldest unreported failure that is `wanted`, and fails with it.

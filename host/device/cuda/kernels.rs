@@ -3,7 +3,7 @@
 use super::card::Card;
 use super::function::{Function, Module};
 use super::linker::link;
-use crate::device::library::{self, Stored};
+use crate::device::library::{self, Row, Stored};
 use crate::device::{Code, lock};
 use crate::{Error, Result};
 use hashbrown::HashMap;
@@ -28,6 +28,8 @@ pub(super) struct Kernel {
     pub can_fail: bool,
     /// Whether its function is so large that it was cut into parts.
     pub is_large: bool,
+    /// Whether it waits for the previous launch itself, which only sm_90's PTX can.
+    pub awaits_previous: bool,
 }
 
 impl Kernels {
@@ -53,7 +55,9 @@ impl Kernels {
                 from_cubin.map_or_else(|| load(stored.ptx().into_bytes()), Ok).map(Arc::new)
             })?;
             let function = Function::new(module.clone(), code.symbol)?;
-            Ok(Kernel { function, can_fail: stored.row.can_fail, is_large: stored.row.is_large })
+            let Row { can_fail, is_large, .. } = stored.row;
+            let awaits_previous = code.awaits_previous && stored.sm >= 90;
+            Ok(Kernel { function, can_fail, is_large, awaits_previous })
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::driver::Handle;
 use super::function;
-use super::journal::Journal;
+use super::journal::{Journal, Work};
 use super::kernels::Kernel;
 use crate::Result;
 use crate::device::backend::{BufferUses, Operation};
@@ -37,7 +37,7 @@ impl GpuOperation<'_> {
             function::launch(function, self.stream, geometry, packet.cast(), cooperative)?;
         }
         if let Some(uses) = self.unrecorded_uses.take() {
-            self.journal.add(self.code.name, uses);
+            self.journal.add(Work::Kernel(self.code.name, None), uses);
         }
         Ok(())
     }

@@ -102,6 +102,19 @@ impl Pool {
         _ = unsafe { call!(cuMemFreeAsync(address, stream.handle())) };
     }
 
+    /// Lets another card reach this pool's memory directly, if the two are connected.
+    pub fn open_to(&self, other: &Card) {
+        // `CUmemAccessDesc`: the location's kind and number, and read and write access.
+        let (access, mut is_connected) = ([1, other.ordinal, 3], 0);
+        // SAFETY: the pointers are to locals. Where either call fails, the driver still copies.
+        unsafe {
+            driver::cuDeviceCanAccessPeer(&mut is_connected, other.ordinal, self.card.ordinal);
+            if is_connected != 0 {
+                driver::cuMemPoolSetAccess(self.handle, &access, 1);
+            }
+        }
+    }
+
     /// The bytes that the pool holds, whether or not they are allocated.
     pub fn reserved_bytes(&self) -> Result<usize> {
         let mut bytes = 0;

@@ -1,14 +1,50 @@
-//! Decoding the record that a failed GPU thread leaves.
+//! The records in which GPU threads report their failures.
 //!
 //! The GPU formats nothing. Its message is UTF-8 text in which each number is a tag byte, which no
 //! text contains, followed by 8 little-endian bytes.
 
-use crate::Fault;
-use crate::error::Details;
+use super::stream::Stream;
+use crate::error::{Details, Locator};
+use crate::{Fault, Result};
+use bytemuck::Zeroable;
 use std::fmt::Write;
-use warpwise_gpu::__private::{Meeting, Record, tag};
+use warpwise_gpu::__private::{Meeting, Record, Report, tag};
 
-pub(super) fn decode(kernel: &'static str, record: &Record) -> Fault {
+/// An array of records in device memory.
+#[derive(Clone, Copy)]
+pub(super) struct Records {
+    pub address: usize,
+    pub len: usize,
+    /// The address that each one's alarm is at.
+    pub alarm: usize,
+}
+
+impl Records {
+    pub fn report(&self, index: usize) -> Report {
+        Report { record: (self.address + index * size_of::<Record>()) as u64 }
+    }
+
+    /// Readies them for launches.
+    pub fn reset(&self, stream: &Stream) -> Result<()> {
+        let blank = Record { alarm: self.alarm as u64, ..Record::zeroed() };
+        stream.upload(self.address, bytemuck::cast_slice(&vec![blank; self.len]))
+    }
+
+    pub fn download(&self, stream: &Stream) -> Result<Vec<Record>> {
+        let mut records = bytemuck::zeroed_vec::<Record>(self.len);
+        // SAFETY: the copy fills `records` exactly.
+        unsafe {
+            stream.download(self.address, records.as_mut_ptr().cast(), size_of_val(&*records))
+        }?;
+        Ok(records)
+    }
+}
+
+pub(super) fn has_failed(record: &Record) -> bool {
+    record.state & Record::FAILED != 0
+}
+
+pub(super) fn decode(kernel: &'static str, locator: Option<&Locator>, record: &Record) -> Fault {
     let file = record.file.get(..record.file_len as usize).unwrap_or_default();
     let mut rest = record.message.get(..record.message_len as usize).unwrap_or_default();
     let mut message = String::new();
@@ -32,5 +68,8 @@ pub(super) fn decode(kernel: &'static str, record: &Record) -> Fault {
     }
     let Record { line, column, block, thread, .. } = *record;
     let file = String::from_utf8_lossy(file).into();
-    Details { kernel, file, line, column, block, thread, message, ..Details::default() }.into()
+    let details =
+        Details { kernel, file, line, column, block, thread, message, ..Details::default() };
+    Details { elements: locator.map(|locate| locate(&details)).unwrap_or_default(), ..details }
+        .into()
 }

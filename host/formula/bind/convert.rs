@@ -26,6 +26,8 @@ pub fn convert<T: Scalar>(array: &Untyped, name: &str, double: bool) -> Result<U
         *len = 1.min(*len);
     }
     if const { size_of::<T>() == 8 } {
+        let reason = "it waits to check its 64-bit integers, so cast them to `f64` first";
+        buffer.device.refuse_in_recording("Formula::eval", reason)?;
         let signed = T::CLASS == Class::Signed;
         let mut rounded = buffer.device.zeros::<u64>([1])?;
         let wide = widen.map((View::<u64>::new(buffer, layout), signed, &mut rounded))?;

@@ -33,7 +33,7 @@ static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
 
 /// Kernels to launch one after another.
 pub struct Compiled {
-    pieces: Vec<Piece>,
+    pieces: Vec<Arc<Piece>>,
     rows: usize,
 }
 
@@ -43,7 +43,9 @@ impl Compiled {
         let program = allocate(schedule, SLOTS, PIECE);
         let compile = |steps: &Vec<_>| match owner.strong_count() {
             0 => Err(Error::Invalid("the formula was dropped".into())),
-            _ => compiler.compile(emit::ENTRY, emit::piece(target, program.slots, steps)),
+            _ => compiler
+                .compile(emit::ENTRY, emit::piece(target, program.slots, steps))
+                .map(Arc::new),
         };
         let pieces = program.pieces.par_iter().map(compile).collect::<Result<_>>()?;
         Ok(Self { pieces, rows: program.rows })
@@ -102,7 +104,9 @@ impl Variants {
             Arc::default()
         };
         let variant = lock(&self.0).entry(key.clone()).or_insert_with(first).clone();
-        if is_new && compilation == Compilation::Background {
+        // A recording cannot time the two, or change its mind later.
+        let is_recording = batch.device.is_recording();
+        if is_new && compilation == Compilation::Background && !is_recording {
             return Ok(None);
         }
         variant.started.get_or_init(|| start(schedule.clone(), key, &variant));
@@ -110,6 +114,9 @@ impl Variants {
             return variant.outcome.wait().clone().map(Some);
         }
         // If compiling failed, the tape still gives the result.
+        if is_recording {
+            return Ok(variant.outcome.wait().clone().ok());
+        }
         let Some(Ok(compiled)) = variant.outcome.get() else { return Ok(None) };
         let size = batch.frame.count.min(TRIAL).ilog(8);
         let mut verdicts = lock(&variant.verdicts);

@@ -23,7 +23,7 @@ impl Tape {
             if device.is_gpu() { tuning::gpu_slots(device.limits()) } else { tuning::CPU_SLOTS };
         let program = allocate(schedule, slots, usize::MAX);
         let encoded = encode(program.pieces);
-        let instructions = device.array(&encoded, [encoded.len()])?;
+        let instructions = device.constant(&encoded, &[encoded.len()])?;
         Ok(Self { instructions, slots: program.slots, rows: program.rows })
     }
 

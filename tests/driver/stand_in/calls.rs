@@ -1,6 +1,6 @@
 //! The driver's functions. Handles are small numbers, counted from 1.
 
-use super::{Driver, FAILING, Work, driver};
+use super::{Driver, FAILING, Stream, Work, driver, pause};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use warpwise::gpu::__private::Report;
@@ -10,6 +10,7 @@ const OUT_OF_MEMORY: i32 = 2;
 const NO_DEVICE: i32 = 100;
 const INVALID_CONTEXT: i32 = 201;
 const UNSUPPORTED_PTX: i32 = 222;
+const NOT_READY: i32 = 600;
 
 thread_local!(pub static CURRENT: Cell<usize> = const { Cell::new(0) });
 
@@ -22,9 +23,23 @@ fn card(driver: &Driver) -> Result<usize, i32> {
     CURRENT.get().checked_sub(1).filter(|card| *card < driver.cards.len()).ok_or(INVALID_CONTEXT)
 }
 
-/// Queues work on a stream, whose handle is that of its context.
+/// Queues work on a stream, whose context must be current.
 fn queue(driver: &mut Driver, stream: usize, work: Work) -> Result<(), i32> {
-    (stream == CURRENT.get()).then(|| driver.queue.push(work)).ok_or(INVALID_CONTEXT)
+    let stream = &mut driver.streams[stream - 1];
+    (stream.context == CURRENT.get()).then(|| stream.queue.push_back(work)).ok_or(INVALID_CONTEXT)
+}
+
+/// A launch of the kernel with this symbol.
+fn launch(symbol: &str, report: Report) -> Work {
+    Work::Launch { failure: FAILING.iter().any(|name| symbol.contains(name)).then_some(report) }
+}
+
+/// The start of `CUDA_KERNEL_NODE_PARAMS`.
+#[repr(C)]
+struct KernelNode {
+    function: usize,
+    sizes: [u32; 7],
+    parameters: *const *const Report,
 }
 
 /// Each body may leave with `?` and a code.
@@ -33,6 +48,7 @@ macro_rules! calls {
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe, unused_variables, clippy::redundant_closure_call, clippy::unused_unit)]
         unsafe extern "C" fn $name($($argument: $type),*) -> i32 {
+            pause(stringify!($name));
             let $driver = &mut *driver();
             $driver.calls.push(stringify!($name));
             if let Some(code) = $driver.errors.remove(stringify!($name)) {
@@ -79,13 +95,57 @@ calls! { it;
     }
     cuCtxGetCurrent(context: *mut usize) { *context = CURRENT.get() }
     cuCtxSetCurrent(context: usize) { CURRENT.set(context) }
-    cuCtxSynchronize() { it.run_queue() }
-    cuStreamCreate(stream: *mut usize, _: u32) { *stream = context_of(card(it)?) }
+    cuCtxSynchronize() { (1..=it.streams.len()).for_each(|stream| it.run_stream(stream)) }
+    cuStreamCreate(stream: *mut usize, _: u32) {
+        it.streams.push(Stream { context: context_of(card(it)?), ..Stream::default() });
+        *stream = it.streams.len()
+    }
     cuStreamDestroy_v2(_: usize) {}
     cuStreamSynchronize(stream: usize) {
         queue(it, stream, Work::Wait)?;
-        it.run_queue()
+        it.run_stream(stream)
     }
+    cuStreamWaitEvent(stream: usize, event: usize, _: u32) { queue(it, stream, Work::Follow(event))? }
+    cuEventCreate(event: *mut usize, _: u32) {
+        it.events.push((0, 0));
+        *event = it.events.len()
+    }
+    cuEventRecord(event: usize, stream: usize) {
+        queue(it, stream, Work::Wait)?;
+        let Stream { done, queue, .. } = &it.streams[stream - 1];
+        it.events[event - 1] = (stream, done + queue.len())
+    }
+    cuEventQuery(event: usize) {
+        let (stream, end) = it.events[event - 1];
+        (it.streams[stream - 1].done >= end).then_some(()).ok_or(NOT_READY)?
+    }
+    cuEventSynchronize(event: usize) { it.run_until(event) }
+    cuEventDestroy_v2(_: usize) {}
+
+    cuGraphCreate(graph: *mut usize, _: u32) {
+        it.graphs.push(Vec::new());
+        *graph = it.graphs.len()
+    }
+    cuGraphAddKernelNode(node: *mut usize, graph: usize, _: usize, _: usize, kernel: *const KernelNode) {
+        let work = launch(&it.functions[(*kernel).function - 1].1, **(*kernel).parameters);
+        it.graphs[graph - 1].push(work);
+        *node = it.graphs[graph - 1].len()
+    }
+    cuGraphAddMemsetNode(node: *mut usize, graph: usize, _: usize, _: usize, fill: *const [usize; 5], _: usize) {
+        let [address, _, value_and_size, width, _] = *fill;
+        it.graphs[graph - 1].push(Work::Fill { address, byte: 0, bytes: width * (value_and_size >> 32) });
+        *node = it.graphs[graph - 1].len()
+    }
+    cuGraphAddDependencies(_: usize, from: *const usize, to: *const usize, _: usize) {
+        (*from + 1 == *to).then_some(()).ok_or(INVALID_VALUE)?
+    }
+    cuGraphKernelNodeSetAttribute(_: usize, _: i32, _: usize) {}
+    cuGraphInstantiate_v2(executable: *mut usize, graph: usize, _: usize, _: usize, _: usize) { *executable = graph }
+    cuGraphLaunch(graph: usize, stream: usize) {
+        it.graphs[graph - 1].clone().into_iter().try_for_each(|work| queue(it, stream, work))?
+    }
+    cuGraphExecDestroy(_: usize) {}
+    cuGraphDestroy(_: usize) {}
 
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
         *total = it.cards[card(it)?].memory;
@@ -104,8 +164,9 @@ calls! { it;
         *address = it.allocate(card(it)?, bytes).ok_or(OUT_OF_MEMORY)?
     }
     cuMemFree_v2(address: usize) { it.allocations.remove(&address); }
-    cuMemHostAlloc(host: *mut *mut u64, bytes: usize, _: u32) {
-        *host = vec![u64::MAX; bytes.div_ceil(8)].leak().as_mut_ptr()
+    cuMemHostAlloc(host: *mut *mut u128, bytes: usize, _: u32) {
+        it.pinned += bytes;
+        *host = vec![u128::MAX; bytes.div_ceil(16)].leak().as_mut_ptr()
     }
     cuMemFreeHost(_: usize) {}
     cuMemsetD8Async(address: usize, byte: u8, bytes: usize, stream: usize) {
@@ -117,6 +178,11 @@ calls! { it;
     cuMemcpyDtoHAsync_v2(to: usize, from: usize, bytes: usize, stream: usize) {
         queue(it, stream, Work::Copy { to, from, bytes })?
     }
+    cuMemcpyPeerAsync(to: usize, _: usize, from: usize, _: usize, bytes: usize, stream: usize) {
+        queue(it, stream, Work::Copy { to, from, bytes })?
+    }
+    cuDeviceCanAccessPeer(can: *mut i32, _: i32, _: i32) { *can = 1 }
+    cuMemPoolSetAccess(_: usize, _: usize, _: usize) {}
     cuPointerGetAttributes(_: u32, _: usize, values: *const [*mut i32; 2], address: usize) {
         let [kind, device] = *values;
         let below = it.allocations.range(..=address).next_back();
@@ -159,8 +225,7 @@ calls! { it;
         if shared + it.static_shared(function - 1) > (it.cards[card(it)?].shared_kib << 10) as usize {
             Err(INVALID_VALUE)?;
         }
-        let fails = FAILING.iter().any(|name| symbol.contains(name));
-        queue(it, stream, Work::Launch { failure: fails.then(|| **parameters) })?;
+        queue(it, stream, launch(&symbol, **parameters))?;
         it.threads = threads;
         it.launches.push((symbol, shared))
     }

@@ -1,13 +1,13 @@
 //! A stand-in for the CUDA driver. The linker prefers its functions to those of `libcuda`.
 //!
-//! Device memory is host memory, full of garbage when new. Work stays queued until something waits
-//! for it, which is as late as the real driver may run it. No kernel computes anything, but those
+//! Device memory is host memory, full of garbage when new. Work stays queued on its stream until something
+//! waits for it, which is as late as the real driver may run it. No kernel computes anything, but those
 //! named in [`FAILING`] report a fault.
 
 mod calls;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::{Barrier, LazyLock, Mutex, MutexGuard};
 use warpwise::gpu::__private::{Record, Report};
 
 pub use calls::{CURRENT, context_of};
@@ -31,12 +31,33 @@ impl Card {
     pub const RTX_2070: Self = Self { sm: 75, shared_kib: 64, ..Self::H100 };
 }
 
+#[derive(Clone)]
 enum Work {
-    Fill { address: usize, byte: u8, bytes: usize },
-    Copy { to: usize, from: usize, bytes: usize },
+    Fill {
+        address: usize,
+        byte: u8,
+        bytes: usize,
+    },
+    Copy {
+        to: usize,
+        from: usize,
+        bytes: usize,
+    },
     Free(usize),
-    Launch { failure: Option<Report> },
+    Launch {
+        failure: Option<Report>,
+    },
+    /// Waits for an event.
+    Follow(usize),
     Wait,
+}
+
+#[derive(Default)]
+struct Stream {
+    context: usize,
+    queue: VecDeque<Work>,
+    /// How many pieces of work have run.
+    done: usize,
 }
 
 struct Allocation {
@@ -63,7 +84,14 @@ pub struct Driver {
     pub launches: Vec<(String, usize)>,
     /// The block size of the last launch.
     pub threads: u32,
-    queue: Vec<Work>,
+    /// The bytes of host memory that have been pinned.
+    pub pinned: usize,
+    /// The next call of this function meets [`PAUSE`] twice before it starts.
+    pub pause_in: Option<&'static str>,
+    streams: Vec<Stream>,
+    /// The stream of each event, and the pieces of work before it there.
+    events: Vec<(usize, usize)>,
+    graphs: Vec<Vec<Work>>,
     allocations: BTreeMap<usize, Allocation>,
 }
 
@@ -72,17 +100,27 @@ pub fn driver() -> MutexGuard<'static, Driver> {
     DRIVER.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
 
+pub static PAUSE: Barrier = Barrier::new(2);
+
+fn pause(function: &str) {
+    if driver().pause_in.take_if(|name| *name == function).is_some() {
+        PAUSE.wait();
+        PAUSE.wait();
+    }
+}
+
 impl Driver {
     pub fn count(&self, function: &str) -> usize {
         self.calls.iter().filter(|name| **name == function).count()
     }
 
     pub fn is_idle(&self) -> bool {
-        self.queue.is_empty()
+        self.streams.iter().all(|stream| stream.queue.is_empty())
     }
 
     pub fn has_queued_launch(&self) -> bool {
-        self.queue.iter().any(|work| matches!(work, Work::Launch { .. }))
+        let mut queued = self.streams.iter().flat_map(|stream| &stream.queue);
+        queued.any(|work| matches!(work, Work::Launch { .. }))
     }
 
     /// The bytes that are allocated on a card, or kept by its pools.
@@ -101,9 +139,22 @@ impl Driver {
         Some(address)
     }
 
-    fn run_queue(&mut self) {
+    fn run_stream(&mut self, stream: usize) {
+        self.run(stream, usize::MAX);
+    }
+
+    fn run_until(&mut self, event: usize) {
+        let (stream, end) = self.events[event - 1];
+        self.run(stream, end);
+    }
+
+    /// Runs a stream's work until `end` pieces of it are done.
+    fn run(&mut self, stream: usize, end: usize) {
         let pointer = std::ptr::with_exposed_provenance_mut::<u8>;
-        for work in std::mem::take(&mut self.queue) {
+        while self.streams[stream - 1].done < end
+            && let Some(work) = self.streams[stream - 1].queue.pop_front()
+        {
+            self.streams[stream - 1].done += 1;
             // SAFETY: the callers promised the driver that these addresses are valid until now.
             unsafe {
                 match work {
@@ -118,10 +169,16 @@ impl Driver {
                     }
                     Work::Launch { failure: Some(Report { record }) } => {
                         let record = &mut *pointer(record as usize).cast::<Record>();
+                        if record.state & Record::FAILED != 0 {
+                            continue;
+                        }
+                        let alarm = &mut *pointer(record.alarm as usize).cast::<u32>();
+                        *alarm += 1;
+                        record.order = *alarm;
                         (record.state, record.line, record.message_len) = (Record::FAILED, 7, 4);
                         record.message[..4].copy_from_slice(b"oops");
-                        pointer(record.alarm as usize).cast::<u32>().write(1);
                     }
+                    Work::Follow(event) => self.run_until(event),
                     Work::Launch { failure: None } | Work::Wait => {}
                 }
             }

@@ -7,6 +7,7 @@ pub mod atomics;
 pub mod barriers;
 pub mod broadcasts;
 pub mod faults;
+pub mod fused;
 pub mod maths;
 pub mod safety;
 pub mod shaped;

@@ -209,13 +209,24 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
     bf16::from_f32(value)
 }
 
-#[cfg(feature = "kernels")]
 #[inline(always)]
 pub fn no_hoist(value: u32) -> u32 {
     value
 }
 
-#[cfg(feature = "kernels")]
+/// A launch here starts only after the one before it has ended.
+#[inline(always)]
+pub fn let_next_start() {}
+
+#[inline(always)]
+pub fn await_previous() {}
+
+/// Launches here have no record to keep a ticket in, so the host passes one.
+#[inline(always)]
+pub fn own_ticket<'a>() -> &'a [crate::Atomic<u32>] {
+    &[]
+}
+
 #[inline(always)]
 pub fn opaque(value: i64) -> i64 {
     value

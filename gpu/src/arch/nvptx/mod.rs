@@ -20,6 +20,7 @@ mod checked;
 #[cfg(feature = "kernels")]
 pub mod lanes;
 pub mod math;
+mod overlap;
 mod panic;
 mod report;
 #[cfg(feature = "kernels")]
@@ -27,6 +28,8 @@ pub mod stream;
 pub mod sync;
 
 pub use checked::{polled, progressed};
+pub use overlap::{await_previous, let_next_start};
+pub use report::own_ticket;
 pub use sync::Wait;
 
 use super::Access;
@@ -357,7 +360,6 @@ pub fn widen(index: u32) -> isize {
 
 /// An optimisation barrier. It stops LLVM from hoisting what depends on `value` out of a loop, which
 /// LLVM does however many registers that takes.
-#[cfg(feature = "kernels")]
 #[inline(always)]
 pub fn no_hoist(mut value: u32) -> u32 {
     // SAFETY: it does nothing.
@@ -367,7 +369,6 @@ pub fn no_hoist(mut value: u32) -> u32 {
 
 /// `value`, but LLVM cannot see how it was worked out. In an unrolled loop it would otherwise turn
 /// a running sum into one offset for each step, and keep them all in registers.
-#[cfg(feature = "kernels")]
 #[inline(always)]
 pub fn opaque(mut value: i64) -> i64 {
     // SAFETY: it does nothing.

@@ -1,10 +1,10 @@
 //! Stopping a thread without harming the device: it fills in the launch's record and runs `exit`.
 //! `trap` would ruin the context for the whole process.
 
-use crate::Global;
 use crate::arch::{self, Place, Site};
 use crate::atomic::{Relaxed, scope};
 use crate::fault::{Record, Report};
+use crate::{Atomic, Global};
 use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
 
@@ -44,6 +44,13 @@ pub fn state() -> *mut u32 {
     unsafe { &raw mut (*recall()).state }
 }
 
+/// [`Record::ticket`].
+#[inline(always)]
+pub fn own_ticket<'a>() -> &'a [Atomic<u32>] {
+    // SAFETY: the record is global memory that outlives the launch, and only this reaches the field.
+    unsafe { core::slice::from_raw_parts((&raw const (*recall()).ticket).cast(), 1) }
+}
+
 #[inline(always)]
 pub fn exit() -> ! {
     // SAFETY: it ends this thread alone.
@@ -71,7 +78,11 @@ pub fn claim(site: Site) -> Message {
     let record = recall();
     // SAFETY: only the thread that claimed the record writes these fields.
     unsafe {
-        word::<Relaxed>(core::ptr::with_exposed_provenance_mut((*record).alarm as usize)).store(1);
+        // Launches run one after another, so no other thread is counting.
+        let alarm =
+            word::<Relaxed>(core::ptr::with_exposed_provenance_mut((*record).alarm as usize));
+        (*record).order = (alarm.load() as u32).saturating_add(1);
+        alarm.store((*record).order.into());
         (*record).block = arch::block();
         (*record).thread = arch::thread();
         (*record).line = site.line();

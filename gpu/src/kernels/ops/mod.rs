@@ -1,5 +1,6 @@
 //! The built-in element-wise functions.
 
+use crate::Numeric;
 use crate::prelude::*;
 
 macro_rules! functions {
@@ -12,19 +13,22 @@ macro_rules! functions {
     )*};
 }
 
-functions! { Number -> T:
+functions! { Numeric -> T:
     /// `a + b`. Integers wrap.
-    add(a, b) [__share_by_sign] = T::plus(a, b);
+    add(a, b) [__share_by_sign] = T::__add(a, b);
     /// `a - b`. Integers wrap.
-    sub(a, b) [__share_by_sign] = T::minus(a, b);
+    sub(a, b) [__share_by_sign] = T::__sub(a, b);
     /// `a * b`. Integers wrap.
-    mul(a, b) [__share_by_sign] = T::times(a, b);
+    mul(a, b) [__share_by_sign] = T::__mul(a, b);
     /// `a / b`. Integers round towards zero, and dividing one by zero is an error.
-    div(a, b) = T::quotient(a, b);
+    div(a, b) = T::__div(a, b);
+    /// `-x`. Integers wrap.
+    neg(x) [__share_by_sign] = T::__neg(x);
+}
+
+functions! { Number -> T:
     /// `a % b`, exact and with the sign of `a`. An integer `b` of zero is an error.
     rem(a, b) = T::remainder(a, b);
-    /// `-x`. Integers wrap.
-    neg(x) [__share_by_sign] = T::negated(x);
     /// The absolute value. The lowest signed integer stays as it is.
     abs(x) = T::magnitude(x);
     /// The smaller, or the one that is not NaN.

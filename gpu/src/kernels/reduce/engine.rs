@@ -1,11 +1,11 @@
 //! The loop over a block's tiles of lines, which every reduction runs.
 
-use super::merge::{Scratch, merge_lines};
-use super::plan::{Assignment, Plan, THREADS};
+use super::plan::Plan;
 use super::read::Reader;
-use super::reduction::{Partial, Reduction};
-use crate::kernels::monoid::Monoid;
 use crate::prelude::*;
+use crate::reduce::Reduction;
+use crate::reduce::assignment::{Assignment, THREADS};
+use crate::reduce::merge::{Scratch, merge_lines};
 use crate::unroll::unroll;
 
 /// Each thread works on `LINES` lines at once.
@@ -16,13 +16,12 @@ pub fn reduce<T: Scalar, R: Reduction<T>, const LINES: usize>(
     plan: &Plan,
     input: &[T],
     output: &[Cell<R::Output>],
-    scratch: Scratch<Partial<R, T>>,
+    scratch: Scratch<R::State>,
 ) {
-    let monoid = reduction.monoid();
-    let mut partials = [monoid.identity(); LINES];
+    let mut partials = [reduction.identity(); LINES];
     let mut tiles_before = 0;
     loop {
-        let block = plan.assignment(thread);
+        let block = plan.division.assignment(thread);
         let (in_tile, offset) = (block.line(thread), block.offset(thread));
         let threads = block.threads_per_line();
         let line = (block.group + tiles_before) * block.tile_lines() + in_tile;
@@ -36,7 +35,7 @@ pub fn reduce<T: Scalar, R: Reduction<T>, const LINES: usize>(
             );
             target = Some(start.index);
             start.index = if plan.all == 0 { 0 } else { start.index };
-            let (mut first, mut stride) = (block.split * threads + offset, plan.splits * threads);
+            let (mut first, mut stride) = (block.split * threads + offset, block.splits * threads);
             let mut len = plan.len;
             if LINES == 1 && plan.chunk != 0 {
                 let before = u64::from(block.split) * plan.chunk;
@@ -48,23 +47,23 @@ pub fn reduce<T: Scalar, R: Reduction<T>, const LINES: usize>(
             reader.line(plan, start, len);
             partials = reader.partials;
         }
-        tiles_before += plan.groups.get();
-        let mut block = plan.assignment(thread);
+        tiles_before += plan.division.groups.get();
+        let mut block = plan.division.assignment(thread);
         let more = (block.group + tiles_before) * block.tile_lines() < plan.walk.places;
         if plan.all != 0 && more {
             continue;
         }
-        let mut partials = core::mem::replace(&mut partials, [monoid.identity(); LINES]);
+        let mut partials = core::mem::replace(&mut partials, [reduction.identity(); LINES]);
         if plan.all != 0 {
             // Every thread of the grid merges as if it were on one line.
             let (split, splits) = (thread.block().index() as u32, thread.block().count() as u32);
             block = Assignment { along_mask: THREADS as u32 - 1, group: 0, split, splits };
             target = Some(0);
             unroll!(i < LINES => if i != 0 {
-                partials[0] = monoid.merge(partials[0], partials[i]);
+                partials[0] = reduction.merge(partials[0], partials[i]);
             });
         }
-        merge_lines(thread, monoid, block, partials, &scratch, |i, total| {
+        merge_lines(thread, reduction, block, partials, &scratch, |i, total| {
             if let Some(target) = target.filter(|_| i == 0 || plan.all == 0) {
                 output[(target + i as i64 * plan.line_index) as usize].set(reduction.finish(total));
             }

@@ -4,16 +4,17 @@
 //! listed one of its size, on the same bits.
 
 use super::engine::reduce;
-use super::merge::Scratch;
-use super::plan::{Plan, THREADS, VECTOR_LINES};
-use super::reduction::{
-    Extremum, Locate, Multiply, Partial, Reduction, ScaledTotal, Total, WideMean,
-};
+use super::plan::{Plan, VECTOR_LINES};
+use super::reduction::{Extremum, Locate, Multiply, ScaledTotal, Total, WideMean};
 use crate::launch::{Kernel, Listed, Pair, Slice, Value};
 use crate::prelude::*;
+use crate::reduce::Reduction;
+use crate::reduce::assignment::THREADS;
+use crate::reduce::merge::Scratch;
 use crate::shaped::fixed::Skip;
 use crate::signature::Named;
 
+type Partial<R, T> = <R as Reduction<T>>::State;
 type ScratchArguments<V> = Pair<Slice<Cell<V>>, Pair<Slice<Atomic<u32>>, Skip<()>>>;
 type Outputs<R, T> =
     Pair<Slice<Cell<<R as Reduction<T>>::Output>>, ScratchArguments<Partial<R, T>>>;

@@ -6,11 +6,10 @@
 //! the loops.
 
 use super::plan::{LOADS_IN_FLIGHT, Plan, Step, vector_len};
-use super::reduction::{Partial, Reduction};
 use crate::Scalar;
 use crate::arch::opaque;
-use crate::kernels::monoid::Monoid;
 use crate::packed::Vector;
+use crate::reduce::Reduction;
 use crate::unroll::unroll;
 
 /// The loads in flight in the remainder loop, and for vectors that take two loads.
@@ -22,7 +21,7 @@ pub struct Reader<'a, T, R: Reduction<T>, const LINES: usize> {
     /// The thread takes vectors `first`, `first + stride`, and so on.
     pub first: u32,
     pub stride: u32,
-    pub partials: [Partial<R, T>; LINES],
+    pub partials: [R::State; LINES],
 }
 
 /// `count` evenly spaced vectors.
@@ -153,9 +152,9 @@ impl<T: Scalar, R: Reduction<T>, const LINES: usize> Reader<'_, T, R, LINES> {
     fn merge<const N: usize>(&mut self, vector: Vector<T, N>, index: i64, element_index: i64) {
         unroll!(i < N => {
             let position = index + i as i64 * element_index;
-            let value = self.reduction.map(vector.get(i), position as u64);
+            let value = self.reduction.__map_at(vector.get(i), position as u64);
             let partial = &mut self.partials[i % LINES];
-            *partial = self.reduction.monoid().merge(*partial, value);
+            *partial = self.reduction.merge(*partial, value);
         });
     }
 }

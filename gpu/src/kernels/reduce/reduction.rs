@@ -3,27 +3,29 @@
 use super::ranking::Ranking;
 use crate::arch::opaque;
 use crate::element::to_bits;
-use crate::kernels::monoid::{
-    ArgMax, Candidate, Commutative, Compensated, CompensatedSum, Extreme, Monoid, Product, Sum,
-    WideSum,
+use crate::monoid::{
+    ArgMax, Candidate, Compensated, CompensatedSum, Extreme, Monoid, Product, Sum, WideSum,
 };
 use crate::number::float_from_u128;
 use crate::prelude::*;
+use crate::reduce::Reduction;
 use bytemuck::{Pod, Zeroable};
 
-/// A reduction of elements of type `T`. The value itself is a parameter of the kernel.
-pub trait Reduction<T>: Element {
-    type Monoid: Commutative;
-    type Output: Element;
+/// The items of a [`Reduction`] whose states are the values of a monoid.
+macro_rules! monoid {
+    ($monoid:ty = $value:expr) => {
+        type State = <$monoid as Monoid>::Value;
 
-    fn monoid(self) -> Self::Monoid;
-    /// `index` is the element's position in its line, or in the input if all of that is reduced.
-    fn map(self, element: T, index: u64) -> Partial<Self, T>;
-    fn finish(self, total: Partial<Self, T>) -> Self::Output;
+        #[inline(always)]
+        fn identity(self) -> Self::State {
+            <$monoid>::identity($value)
+        }
+        #[inline(always)]
+        fn merge(self, left: Self::State, right: Self::State) -> Self::State {
+            <$monoid>::merge($value, left, right)
+        }
+    };
 }
-
-/// The merge of some of a line's elements.
-pub type Partial<R, T> = <<R as Reduction<T>>::Monoid as Monoid>::Value;
 
 /// Implements [`Reduction`] for each of a list of element types, which the bodies know as `T`.
 macro_rules! reduction {
@@ -61,15 +63,11 @@ impl Total {
 
 // The output is the bits of an `i64` or `u64` sum, or of an `f64` mean.
 reduction!(Total, [u8, i8, u16, i16, u32, i32, u64] {
-    type Monoid = Sum<u64>;
     type Output = u64;
+    monoid!(Sum<u64> = Sum::positive_zero());
 
     #[inline(always)]
-    fn monoid(self) -> Sum<u64> {
-        Sum::positive_zero()
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> u64 {
+    fn map(self, element: T) -> u64 {
         element.cast()
     }
     #[inline(always)]
@@ -81,15 +79,11 @@ reduction!(Total, [u8, i8, u16, i16, u32, i32, u64] {
 
 // `f64` has enough spare bits for these without compensation.
 reduction!(Total, [f16, bf16, f32] {
-    type Monoid = Sum<f64>;
     type Output = T;
+    monoid!(Sum<f64> = Sum::positive_zero());
 
     #[inline(always)]
-    fn monoid(self) -> Sum<f64> {
-        Sum::positive_zero()
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> f64 {
+    fn map(self, element: T) -> f64 {
         element.cast()
     }
     #[inline(always)]
@@ -99,22 +93,16 @@ reduction!(Total, [f16, bf16, f32] {
 });
 
 impl Reduction<f64> for Total {
-    type Monoid = CompensatedSum;
     type Output = f64;
+    monoid!(CompensatedSum = CompensatedSum);
 
     #[inline(always)]
-    fn monoid(self) -> CompensatedSum {
-        CompensatedSum
+    fn map(self, element: f64) -> Compensated {
+        Compensated::exact(element)
     }
     #[inline(always)]
-    fn map(self, element: f64, _: u64) -> Compensated {
-        // Adding −0 changes nothing, so the compiler drops that addition.
-        Compensated { sum: element, error: -0.0 }
-    }
-    #[inline(always)]
-    fn finish(self, Compensated { sum, error }: Compensated) -> f64 {
-        // If the sum is infinite, the error is NaN.
-        self.of(if error.is_finite() { sum + error } else { sum })
+    fn finish(self, sum: Compensated) -> f64 {
+        self.of(sum.value())
     }
 }
 
@@ -127,15 +115,11 @@ impl Reduction<f64> for Total {
 pub struct ScaledTotal(pub Total);
 
 reduction!(ScaledTotal, [f16, bf16, f32] {
-    type Monoid = Sum<f64>;
     type Output = T;
+    monoid!(Sum<f64> = Sum::positive_zero());
 
     #[inline(always)]
-    fn monoid(self) -> Sum<f64> {
-        Sum::positive_zero()
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> f64 {
+    fn map(self, element: T) -> f64 {
         let single = element.cast::<f32>();
         // The three new bits of the exponent are set only for an infinity or a NaN.
         let extension = if single.is_finite() { 0 } else { 0x7000_0000 };
@@ -157,15 +141,11 @@ pub struct WideMean {
 }
 
 reduction!(WideMean, [u32, i32, u64, i64] {
-    type Monoid = WideSum;
     type Output = f64;
+    monoid!(WideSum = WideSum);
 
     #[inline(always)]
-    fn monoid(self) -> WideSum {
-        WideSum
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> [u64; 2] {
+    fn map(self, element: T) -> [u64; 2] {
         WideSum::split(element.into())
     }
     #[inline(always)]
@@ -182,15 +162,11 @@ pub struct Multiply;
 
 // The output is the bits of an `i64` or a `u64`.
 reduction!(Multiply, [u8, i8, u16, i16, u32, i32, u64] {
-    type Monoid = Product<u64>;
     type Output = u64;
+    monoid!(Product<u64> = Product::NEW);
 
     #[inline(always)]
-    fn monoid(self) -> Product<u64> {
-        Product::NEW
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> u64 {
+    fn map(self, element: T) -> u64 {
         element.cast()
     }
     #[inline(always)]
@@ -200,15 +176,11 @@ reduction!(Multiply, [u8, i8, u16, i16, u32, i32, u64] {
 });
 
 reduction!(Multiply, [f16, bf16, f32, f64] {
-    type Monoid = Product<f64>;
     type Output = T;
+    monoid!(Product<f64> = Product::NEW);
 
     #[inline(always)]
-    fn monoid(self) -> Product<f64> {
-        Product::NEW
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> f64 {
+    fn map(self, element: T) -> f64 {
         element.cast()
     }
     #[inline(always)]
@@ -239,15 +211,11 @@ ranked!(u8: u32, u16: u32, u32: u32, u64: u64, f16: u32, f32: u32, f64: u64);
 pub struct Extremum(pub Ranking);
 
 impl<T: Ranked> Reduction<T> for Extremum {
-    type Monoid = Extreme<T::Rank>;
     type Output = T;
+    monoid!(Extreme<T::Rank> = Extreme::MAX);
 
     #[inline(always)]
-    fn monoid(self) -> Extreme<T::Rank> {
-        Extreme::MAX
-    }
-    #[inline(always)]
-    fn map(self, element: T, _: u64) -> T::Rank {
+    fn map(self, element: T) -> T::Rank {
         self.0.rank(element).cast()
     }
     #[inline(always)]
@@ -262,15 +230,15 @@ impl<T: Ranked> Reduction<T> for Extremum {
 pub struct Locate(pub Ranking);
 
 impl<T: Ranked> Reduction<T> for Locate {
-    type Monoid = ArgMax<T::Rank>;
     type Output = usize;
+    monoid!(ArgMax<T::Rank> = ArgMax::NEW);
 
     #[inline(always)]
-    fn monoid(self) -> ArgMax<T::Rank> {
-        ArgMax::NEW
+    fn map(self, element: T) -> Candidate {
+        self.__map_at(element, 0)
     }
     #[inline(always)]
-    fn map(self, mut element: T, index: u64) -> Candidate {
+    fn __map_at(self, mut element: T, index: u64) -> Candidate {
         if const { T::CLASS.is_float() } {
             let magnitude = const { u64::MAX >> (65 - 8 * size_of::<T>()) };
             element = if to_bits(element) as u64 & magnitude == 0 { T::ZERO } else { element };

@@ -8,12 +8,13 @@
 //! segmented reduction with shuffles leaves one atomic for each run of equal keys.
 
 use super::keys::Keys;
-use super::plan::{NONE, Plan, Window};
-use super::table::{Accumulate, Storage, Table};
+use super::plan::Plan;
 use super::tile::Tile;
 use super::values::Values;
-use crate::kernels::monoid::Monoid;
+use crate::monoid::Monoid;
 use crate::prelude::*;
+use crate::scatter::table::{Accumulate, Storage, Table};
+use crate::scatter::window::{NONE, Window};
 use crate::unroll::unroll;
 
 /// Aggregation costs five shuffles, so a warp does it only if it has fewer runs than this.

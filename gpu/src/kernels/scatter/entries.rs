@@ -1,14 +1,15 @@
 //! The kernels of scatters and histograms, and the types that they are built for.
 
-use super::bins::{Bins, Ruler};
+use super::bins::Bins;
 use super::engine::run;
 use super::exact::{Digits, Fixed, Scales};
 use super::keys::{Bounds, Indexing, Indices, Rows};
 use super::plan::Plan;
-use super::table::Storage;
 use super::values::{Addend, Converted, Ones};
-use crate::kernels::monoid::{Extreme, Sum};
+use crate::monoid::{Extreme, Sum};
 use crate::prelude::*;
+use crate::scatter::binning::Ruler;
+use crate::scatter::table::Storage;
 
 /// Each line gives a kernel's own parameters, the types of its cells and slots, its values and its
 /// monoid.

@@ -6,10 +6,10 @@
 //! propagates the carries and rounds once. Maxima and integer sums do not depend on order, so
 //! neither does the result.
 
-use super::plan::{NONE, Window};
 use super::tile::Tile;
 use super::values::Values;
 use crate::prelude::*;
+use crate::scatter::window::{NONE, Window};
 use crate::unroll::unroll;
 
 /// Enough for 2⁴⁰ values of `f64`.

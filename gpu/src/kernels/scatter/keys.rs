@@ -1,9 +1,9 @@
 //! The cell of each element, from an array of indices.
 
-use super::plan::{NONE, Window};
-use super::slice32::Slice32;
 use super::tile::Tile;
 use crate::prelude::*;
+use crate::scatter::slice32::Slice32;
+use crate::scatter::window::{NONE, Window};
 use crate::unroll::unroll;
 
 pub trait Keys {
@@ -154,4 +154,28 @@ pub fn first_bad<I: Integer>(
     if index.cast::<u64>() > last && position < first[0].load() {
         first[0].min(position);
     }
+}
+
+/// If `bad_index` is set, fails with the first index above `last`. It is one block. `_spoiled` is
+/// there for the failure to poison.
+#[kernel(I = [u32, u64], threads = 256)]
+pub fn check_indices<I: Integer>(
+    thread: Thread,
+    bad_index: &[u32; 1],
+    indices: &[I],
+    is_signed: bool,
+    last: u64,
+    size: usize,
+    _spoiled: &[Cell<u8>],
+) {
+    if bad_index[0] == 0 {
+        return;
+    }
+    let mine = thread.share_of(indices.len()).find(|i| indices[*i].cast::<u64>() > last);
+    let position = thread.block().reduce(mine.unwrap_or(usize::MAX), Ord::min);
+    let Some(index) = indices.get(position).filter(|_| thread.in_block() == 0) else { return };
+    let (index, spare_bits) = (index.cast::<u64>(), 64 - 8 * size_of::<I>());
+    let signed = ((index << spare_bits) as i64) >> spare_bits;
+    assert!(!is_signed, "index {signed} at position {position} is out of range for size {size}");
+    panic!("index {index} at position {position} is out of range for size {size}");
 }

@@ -5,8 +5,8 @@
 //! whose sector is already in a direct-mapped table of those that the block has seen. The scatter's
 //! kernel reads the counts, and picks one of its plan's two spans.
 
-use super::table::block_stride;
 use crate::prelude::*;
+use crate::scatter::table::block_stride;
 use crate::unroll::unroll;
 
 /// The cells that the probe takes to share a sector of memory.

@@ -4,7 +4,7 @@
 //! of each element (`keys`, `bins`), its value (`values`, `exact`), and the monoid that merges the
 //! values of a cell. Global atomics are the bottleneck, and three techniques spare them:
 //!
-//! - **Privatization** (`table`). Each block accumulates in shared memory, and flushes once.
+//! - **Privatization** (`crate::scatter::table`). Each block accumulates in shared memory, and flushes once.
 //! - **Warp aggregation** (`engine`). A warp merges runs of equal keys with shuffles.
 //! - **Multiple passes** (`plan`). Each covers a window of the target that fits in shared memory or
 //!   in L2. A probe (`locality`) samples the indices first, to tell whether reading them again will
@@ -18,18 +18,16 @@ mod keys;
 mod locality;
 mod lookup;
 mod plan;
-mod slice32;
-mod table;
 mod tile;
 mod values;
 
-pub use bins::{Ruler, Widened};
+pub use crate::scatter::binning::{Ruler, Widened};
 pub use entries::{
     add, add_digits, count, extreme, find_scales, first_scale, histogram, round_sums,
     weighted_histogram,
 };
 pub use exact::{Fixed, MOST_LIMBS};
-pub use keys::{Bounds, Indexing, Rows, first_bad};
+pub use keys::{Bounds, Indexing, Rows, check_indices, first_bad};
 pub use locality::{PROBE_DEPTH, SECTOR_CELLS, probe, tally};
 pub use lookup::gather;
 pub use plan::{Plan, Span};

@@ -1,8 +1,8 @@
 //! The value of each element.
 
-use super::plan::Window;
 use super::tile::Tile;
 use crate::prelude::*;
+use crate::scatter::window::Window;
 use core::marker::PhantomData;
 
 pub trait Values {

@@ -10,10 +10,10 @@
 //! global atomic, as its first value would have, so a cache never adds to them. The remaining
 //! shared memory holds the window's first cells, which need no tags.
 
-use super::plan::{NONE, Window};
 use super::slice32::Slice32;
+use super::window::{NONE, Window};
 use crate::element::to_bits;
-use crate::kernels::monoid::AtomicMonoid;
+use crate::monoid::AtomicMonoid;
 use crate::prelude::*;
 
 /// A monoid over `V` that merges into a table's slots, of `V`, and into the target's cells, of `C`.
@@ -98,6 +98,11 @@ impl<'a, V: Number, C: Number, M: Accumulate<V, C>> Table<'a, V, C, M> {
         });
         block_stride(self.thread, self.tags.len(), |i| self.tags.at(i).store(NONE));
         self.thread.block().sync();
+    }
+
+    #[inline(always)]
+    pub fn put(&self, key: u32, value: V) {
+        if self.is_private() { self.put_private(key, value) } else { self.put_cached(key, value) }
     }
 
     #[inline(always)]

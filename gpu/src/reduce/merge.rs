@@ -4,15 +4,16 @@
 //! several blocks split the line, each stores its result and takes a ticket from an atomic counter.
 //! The block with the last ticket loads those results, and runs the same block-wide merge on them.
 
-use super::plan::{Assignment, THREADS};
+use super::Reduction;
+use super::assignment::{Assignment, THREADS};
 use crate::arch::opaque;
-use crate::kernels::monoid::Commutative;
 use crate::prelude::*;
 use crate::unroll::unroll;
 
 /// The partials that a thread of the last block loads at a time. Summing 2²⁸ values on an H100,
 /// 4 was 1% slower, and 16 was level.
 const BATCH: usize = 8;
+const BATCH_BYTES: usize = 128;
 
 pub struct Scratch<'a, V> {
     /// Each block's result for each of its lines.
@@ -25,13 +26,13 @@ pub struct Scratch<'a, V> {
 /// Calls `store` in one thread of the grid for each line, with the line's number among that
 /// thread's `LINES` and the merge of all its partials.
 #[inline(always)]
-pub fn merge_lines<M: Commutative, const LINES: usize>(
+pub fn merge_lines<T, R: Reduction<T>, const LINES: usize>(
     thread: Thread,
-    monoid: M,
+    reduction: R,
     block: Assignment,
-    mut partials: [M::Value; LINES],
-    scratch: &Scratch<M::Value>,
-    store: impl Fn(usize, M::Value),
+    mut partials: [R::State; LINES],
+    scratch: &Scratch<R::State>,
+    store: impl Fn(usize, R::State),
 ) {
     let (line, offset) = (block.line(thread) as usize, block.offset(thread));
     let slot = |split: u32, i: usize| {
@@ -48,7 +49,8 @@ pub fn merge_lines<M: Commutative, const LINES: usize>(
             let i = i as usize;
             let mine = partials[0];
             unroll!(j < LINES => partials[j] = partials[(j + 1) % LINES]);
-            let total = in_block(thread, monoid, block.along_mask, mine, scratch.thread_partials);
+            let total =
+                in_block(thread, reduction, block.along_mask, mine, scratch.thread_partials);
             match (offset, is_final) {
                 (0, true) => store(i, total),
                 (0, false) => scratch.block_partials[slot(block.split, i) + line].set(total),
@@ -61,34 +63,38 @@ pub fn merge_lines<M: Commutative, const LINES: usize>(
         let group = &scratch.block_partials[..slot(block.splits, 0)];
         let mut rest = group.get(slot(offset, 0) + line..).unwrap_or_default();
         is_second_round = true;
-        partials = [monoid.identity(); LINES];
+        partials = [reduction.identity(); LINES];
+        // Larger states get a shorter batch, to keep it in registers.
+        let taken = (BATCH_BYTES / size_of::<R::State>().max(1)).clamp(LINES, BATCH);
         while !rest.is_empty() {
             // Every other block has ended, so only batching hides the latency of these loads.
-            let mut batch = [monoid.identity(); BATCH];
-            unroll!(i < BATCH => {
+            let mut batch = [reduction.identity(); BATCH];
+            unroll!(i < BATCH => if i < taken {
                 let at = i / LINES * LINES * THREADS + i % LINES * block.tile_lines() as usize;
                 if let Some(slot) = rest.get(at) {
                     batch[i] = slot.get();
                 }
             });
-            unroll!(i < BATCH => partials[i % LINES] = monoid.merge(partials[i % LINES], batch[i]));
-            rest = rest.get(BATCH * THREADS..).unwrap_or_default();
+            unroll!(i < BATCH => if i < taken {
+                partials[i % LINES] = reduction.merge(partials[i % LINES], batch[i]);
+            });
+            rest = rest.get(taken * THREADS..).unwrap_or_default();
         }
     }
 }
 
 /// Gives the first thread on each line the merge of all this block's partials for that line.
 #[inline(always)]
-fn in_block<M: Commutative>(
+fn in_block<T, R: Reduction<T>>(
     thread: Thread,
-    monoid: M,
+    reduction: R,
     along_mask: u32,
-    mut mine: M::Value,
-    shared: &[SharedCell<M::Value>; THREADS],
-) -> M::Value {
+    mut mine: R::State,
+    shared: &[SharedCell<R::State>; THREADS],
+) -> R::State {
     if along_mask & 31 != 0 {
         unroll!(bit < 5 => if along_mask >> bit & 1 == 1 {
-            mine = monoid.merge(mine, thread.warp().shuffle_xor(mine, 1 << bit));
+            mine = reduction.merge(mine, thread.warp().shuffle_xor(mine, 1 << bit));
         });
     }
     if along_mask >= 32 {
@@ -97,7 +103,7 @@ fn in_block<M: Commutative>(
         thread.block().sync();
         if me as u32 & along_mask == 0 {
             unroll!(warp < 8 => if warp != 0 && (32 * warp) as u32 & !along_mask == 0 {
-                mine = monoid.merge(mine, shared[me | (32 * warp)].get());
+                mine = reduction.merge(mine, shared[me | (32 * warp)].get());
             });
         }
         thread.block().sync();

@@ -111,6 +111,20 @@ pub struct Compensated {
     pub error: f64,
 }
 
+impl Compensated {
+    #[inline(always)]
+    pub fn exact(sum: f64) -> Self {
+        // Adding −0 changes nothing, so the compiler drops that addition.
+        Self { sum, error: -0.0 }
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> f64 {
+        // If the sum is infinite, the error is NaN.
+        if self.error.is_finite() { self.sum + self.error } else { self.sum }
+    }
+}
+
 /// Addition of `f64` that finds each rounding error exactly, with Knuth's TwoSum. It starts at +0.
 #[derive(Clone, Copy)]
 pub struct CompensatedSum;
