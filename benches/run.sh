@@ -10,6 +10,7 @@ usage: benches/run.sh PATH/TO/warpwise [GROUP]... > times.tsv
 With no group it runs them all. The rows of several runs may go in one file.
   warpwise   every workload of `warpwise bench`
   textbook   the program of benches/textbook, which must lie beside `warpwise`
+  steps      its program `steps`, which must lie there too, and the peers of that
   cuda       CUB and CUDA C++, with the textbook kernels
   python     PyTorch, CuPy and JAX, with the eager first results of the big formulas
   big1000    CuPy and JAX compiling the formula of 1,000 terms
@@ -24,6 +25,11 @@ time_warpwise() {
 
 time_textbook() {
     timeout 60 "$(dirname "$warpwise")/textbook"
+}
+
+time_steps() {
+    timeout 60 "$(dirname "$warpwise")/steps"
+    timeout 300 python3 steps_peers.py
 }
 
 time_cuda() {
@@ -61,7 +67,7 @@ time_big10000() {
 [ -f "${1:-}" ] || usage
 warpwise=$(realpath "$1")
 shift
-[ $# -gt 0 ] || set -- warpwise textbook cuda python big1000 big10000
+[ $# -gt 0 ] || set -- warpwise textbook steps cuda python big1000 big10000
 for group in "$@"; do
     declare -F "time_$group" >/dev/null || usage
 done

@@ -31,8 +31,11 @@ impl Device {
         self.as_gpu().ok_or_else(|| Error::Invalid("this needs a GPU, not the CPU device".into()))
     }
 
-    /// The stream that all of this device's work is queued on. Work that you queue there runs in
-    /// order with it. This also makes the context current on the calling thread.
+    /// The stream that this device's work is queued on. Work that you queue there runs in order with
+    /// it. This also makes the context current on the calling thread.
+    ///
+    /// Copies to and from [`Pinned`](crate::Pinned) memory run beside the stream. After starting one,
+    /// call this or [`device_ptr`](ArrayBase::device_ptr) again, so that your work follows it.
     pub fn stream(&self) -> Result<&cust::stream::Stream> {
         self.refuse_in_recording("stream", "only Warpwise's own launches are recorded")?;
         self.require_gpu()?.share_stream()

@@ -18,7 +18,8 @@ pub struct Record {
     /// The low bit is [`FAILED`](Self::FAILED). The others count the arrivals at a grid sync, which
     /// leaves all but the top one zero. They share a word so that a sync needs one load for both.
     pub state: u32,
-    /// For a reduction that can fail, which would leave one of the device's own tickets miscounted.
+    /// A ticket counter for this launch alone. A reduction that can fail must not use the device's
+    /// counters: a failed block takes no ticket, so the counter would not return to zero.
     pub ticket: u32,
     /// The alarm's count with this failure. It tells which of a recording's launches failed first.
     pub order: u32,

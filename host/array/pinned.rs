@@ -23,6 +23,7 @@ use std::sync::Arc;
 /// x.copy_from_pinned(&host)?;
 /// ops::sqrt.map(&x)?.copy_to_pinned(&mut host)?;
 /// assert_eq!(host.as_slice()?, [1.0, 2.0, 3.0]);
+/// host.clear_poison()?;
 /// assert_eq!((host.len(), host.is_empty()), (3, false));
 /// # Ok::<(), warpwise::Error>(())
 /// ```
@@ -61,6 +62,13 @@ impl<T: Element + Pod> Pinned<T> {
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         // SAFETY: no copy is using them, and none can start while `self` is borrowed.
         self.settled(Use::Modify).map(|elements| unsafe { &mut *elements })
+    }
+
+    /// Accepts what a copy from a failed launch left here, as [`ArrayBase::clear_poison`] does.
+    ///
+    /// [`ArrayBase::clear_poison`]: crate::ArrayBase::clear_poison
+    pub fn clear_poison(&mut self) -> Result<()> {
+        self.buffer.clear_poison()
     }
 
     fn settled(&self, how: Use) -> Result<*mut [T]> {

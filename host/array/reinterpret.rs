@@ -63,23 +63,25 @@ impl<T: Element, S: Storage> ArrayBase<T, S> {
     pub(crate) fn joined<U: Element, New: Storage>(&self) -> Result<ArrayBase<U, New>> {
         let Layout { mut shape, mut strides, offset } = self.layout.clone();
         let (len, stride) = (shape.pop().unwrap_or(0), strides.pop());
-        let refuse = |why| {
-            let (shape, piece, whole) = (self.shape(), type_name::<T>(), type_name::<U>());
+        let (piece, whole, bytes) = (type_name::<T>(), type_name::<U>(), size_of::<U>());
+        let refuse = |why: &str| {
+            let shape = self.shape();
             Err(Error::Shape(format!(
                 "shape {shape:?} of `{piece}` cannot be viewed as `{whole}`: {why}"
             )))
         };
-        if len == 0 || len * size_of::<T>() != size_of::<U>() {
-            return refuse("its last axis must be as large as one of those");
+        if len == 0 || len * size_of::<T>() != bytes {
+            return refuse(&format!("its last axis must span {bytes} bytes"));
         }
         let mut moving = shape.iter().zip(&strides).filter(|(len, _)| **len > 1);
         let is_packed = (len == 1 || stride == Some(1))
             && offset.is_multiple_of(len)
             && moving.all(|(_, stride)| stride % len as isize == 0);
         if !(is_packed || self.is_empty()) || !self.buffer.address.is_multiple_of(align_of::<U>()) {
-            return refuse(
-                "its rows are not laid out as those would be, so copy it with `to_array`",
-            );
+            return refuse(&format!(
+                "each row must be contiguous, aligned, and start at a multiple of {bytes} bytes, so \
+                 copy it with `to_array`"
+            ));
         }
         strides.iter_mut().for_each(|stride| *stride /= len as isize);
         Ok(ArrayBase::new(

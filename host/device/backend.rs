@@ -86,19 +86,20 @@ pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     unsafe fn free_pinned(&self, address: usize, bytes: usize);
 
     /// Starts a copy between the device and pinned memory. It comes after all queued work, and before
-    /// any later work that conflicts with it.
+    /// any later work that conflicts with it. It counts as an operation on `uses`.
     ///
     /// # Safety
     /// Both ranges are allocated. The host keeps off the pinned one until it has called
     /// [`wait_for_copies`](Self::wait_for_copies).
-    unsafe fn start_copy(&self, copy: Transfer) -> Result<()>;
+    unsafe fn start_copy(&self, copy: Transfer, uses: &dyn BufferUses) -> Result<()>;
 
     /// Waits for the started copies that conflict with this use of `range`, and collects the failures
     /// of the work before them.
     fn wait_for_copies(&self, range: Range<usize>, how: Use) -> Result<()>;
 
-    /// Makes a copy count as an operation: it fails if an input is poisoned, and passes poison on.
-    fn admit_copy(&self, uses: &dyn BufferUses) -> Result<()>;
+    /// Makes an upload count as an operation: it fails if an input is poisoned, and clears the poison of
+    /// a buffer that it overwrites.
+    fn admit_upload(&self, uses: &dyn BufferUses) -> Result<()>;
 
     /// Readies the steps of a recording.
     fn prepare(&self, steps: Vec<Step>) -> Result<Prepared>;

@@ -63,8 +63,9 @@ impl Buffer {
         Ok(buffer)
     }
 
-    /// A buffer for the steps of a recording to write. It holds zeros until they run. Only memory
-    /// that `takes_any_bits` is shared with earlier steps, since a replay may stop between the two.
+    /// A buffer for the steps of a recording to write. It holds zeros until they run. It reuses the
+    /// memory of earlier steps only if its type `takes_any_bits`: a failed replay could otherwise
+    /// leave their bytes in an array of `bool`.
     fn for_recording(device: &Device, bytes: usize, takes_any_bits: bool) -> Result<Arc<Self>> {
         let spare = Recorder::with(device, |it| it.reuse(bytes).filter(|_| takes_any_bits));
         if let Some(buffer) = spare.flatten().and_then(|buffer| buffer.downcast().ok()) {
@@ -126,8 +127,7 @@ impl Buffer {
         Self::at(device, address, bytes, Owner::Application)
     }
 
-    /// Whether it is the memory of an `Array`.
-    pub(super) fn is_an_arrays(&self) -> bool {
+    pub(super) fn owns_its_memory(&self) -> bool {
         self.owner == Owner::Buffer
     }
 

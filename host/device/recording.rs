@@ -14,7 +14,7 @@ use std::sync::Arc;
 ///
 /// It keeps the memory of its arrays alive, and does not borrow them: read and write them as usual
 /// between replays. A replay never overlaps with a launch or a copy that uses one of them, even on
-/// another thread. Dropping a recording waits for the device.
+/// another thread, though it may come between two launches of one call. Dropping a recording waits for the device.
 pub struct Recording {
     device: Device,
     steps: Prepared,
@@ -55,8 +55,9 @@ impl Recording {
         let mut uses = Uses::new();
         for Kept { buffer, how, is_new } in recorder.buffers.into_values() {
             let buffer: Arc<Buffer> = buffer.downcast().expect("a recorder holds only buffers");
-            let is_dropped = Arc::strong_count(&buffer) == 1 && buffer.is_an_arrays();
-            if is_dropped && !is_new && how != Use::Overwrite {
+            // The device's own buffers are as good after a failure as before it.
+            let how = if buffer.owns_its_memory() { how } else { Use::Overwrite };
+            if Arc::strong_count(&buffer) == 1 && !is_new && how != Use::Overwrite {
                 return Err(Error::Invalid(
                     "the recorded step replaces an array that it reads, as in `x = f.map(&x)?`, so \
                      each replay would read the old one: write into it with `update`, `map_into` \
@@ -72,7 +73,8 @@ impl Recording {
     /// Queues the launches, `times` times over.
     ///
     /// If one fails, the error comes from this call or from the next read, with its kernel and line.
-    /// It poisons every array that the recording writes.
+    /// It poisons every array that the recording writes. A GPU cannot tell which replay failed, so
+    /// there the failure counts for each `run` of this recording since the host last waited.
     pub fn run(&mut self, times: usize) -> Result<()> {
         let reason = "record the calls that this recording was made from instead";
         self.device.refuse_in_recording("Recording::run", reason)?;

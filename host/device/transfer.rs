@@ -51,12 +51,18 @@ impl Buffer {
     /// The caller may write `part`, and `contents` are as long, and valid for its elements.
     pub unsafe fn write(self: &Arc<Self>, part: Range<usize>, contents: &[u8]) -> Result<()> {
         let (backend, _no_replay) = (self.device.backend(), lock_shared(&self.access));
-        backend.admit_copy(&Uses::from_iter([self.use_for_writing(&part)]))?;
-        if part.is_empty() {
-            return Ok(());
+        let uses = Uses::from_iter([self.use_for_writing(&part)]);
+        // A partial write is refused before it changes anything. A whole one clears the buffer's poison
+        // only once it has succeeded.
+        let is_whole = part.len() == self.bytes;
+        if !is_whole {
+            backend.admit_upload(&uses)?;
         }
         // SAFETY: the caller's promise.
         unsafe { backend.upload(self.address_of(&part), contents) }?;
+        if is_whole {
+            backend.admit_upload(&uses)?;
+        }
         if self.is_borrowed() { backend.collect_faults() } else { Ok(()) }
     }
 
@@ -76,11 +82,10 @@ impl Buffer {
             true => ([here, there], [self.use_for_writing(&part), (pinned.clone(), Use::Read)]),
             false => ([there, here], [(pinned.clone(), Use::Overwrite), (self.clone(), Use::Read)]),
         };
-        backend.admit_copy(&Uses::from_iter(uses))?;
-        if bytes != 0 {
-            // SAFETY: the caller's promise. The host reaches pinned memory only by `wait_for_copies`.
-            unsafe { backend.start_copy(Transfer { to, from, bytes, is_upload }) }?;
-        }
+        // SAFETY: the caller's promise. The host reaches pinned memory only by `wait_for_copies`.
+        unsafe {
+            backend.start_copy(Transfer { to, from, bytes, is_upload }, &Uses::from_iter(uses))
+        }?;
         // A borrow may end with this call.
         if self.is_borrowed() { self.wait_for_copies(Use::Modify) } else { Ok(()) }
     }

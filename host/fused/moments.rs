@@ -13,7 +13,10 @@ fn converted<T: Scalar, U: Scalar, New: Storage>(
 ) -> Result<ArrayBase<U, New>> {
     match const { size_of::<T>() == size_of::<U>() && T::CLASS.is_float() == U::CLASS.is_float() } {
         true => Ok(array.retyped()),
-        false => Ok(array.cast::<U>()?.retyped()),
+        false => {
+            let distinct = View::<T>::new(array.buffer.clone(), array.layout.clone().unstretched());
+            Ok(distinct.cast::<U>()?.broadcast(array.shape())?.retyped())
+        }
     }
 }
 
@@ -28,7 +31,7 @@ macro_rules! with_float {
 /// With no elements or with a NaN, each gives what NumPy does.
 ///
 /// `dot`, `norm`, `var` and `std` work on `f32`, `f64` and, for `dot`, 64-bit integers. They first
-/// convert any other type, which takes a temporary array.
+/// convert any other type into a temporary array, without the repeats of a broadcast view.
 ///
 /// ```
 /// let x = warpwise::Device::auto()?.array(&[3.0, -4.0, 0.0, 0.0], [2, 2])?;

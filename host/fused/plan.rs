@@ -17,7 +17,8 @@ use warpwise_gpu::__private::{AXES, Division, Divisor, MOST_PLACES, Runs, Walk};
 use warpwise_gpu::Warp;
 use warpwise_gpu::kernels::reduce::THREADS;
 
-/// The most places of a line, and the most lines of a launch. A thread's next may be beyond the last.
+/// The most places of a line, and the most lines of a launch. A thread's step past the last must fit
+/// in 32 bits too.
 const MOST: usize = MOST_PLACES / 2;
 /// A short line gets a thread for each batch, up to this many, so that its loads coalesce.
 const SHORT_LINE_THREADS: usize = 8;
@@ -29,7 +30,7 @@ pub(super) struct Planner<'a> {
     pub element_bytes: &'a [usize],
     /// The operand whose strides order the axes.
     pub lead: usize,
-    /// The operand that the plan makes count along the axis of the runs.
+    /// An operand in no memory. The plan gives it a stride of 1 along the runs' axis, and 0 elsewhere.
     pub position: usize,
     /// The lanes of a group, and the groups of a batch.
     pub batch: (usize, usize),
@@ -85,8 +86,7 @@ impl Planner<'_> {
 
     /// The launches of a reduction, each with its grid. There are several only for very many lines.
     pub fn reduction(&self, work: Work) -> Result<Vec<(Launch, Division)>> {
-        let (lines, len) = (work.lines.len(), count(&work.places));
-        if lines == 0 {
+        if work.lines.len() == 0 {
             return Ok(Vec::new());
         }
         let is_side_by_side = work.lines.axes.first().is_some_and(|beside| {
@@ -94,7 +94,7 @@ impl Planner<'_> {
             beside != 0 && beside < along
         });
         let (threads, splits) = self.threads_per_line(&work, is_side_by_side);
-        let cut = self.cut(work.places, threads, threads * splits, len)?;
+        let cut = self.cut(work.places, threads, threads * splits)?;
         let rounds = count(&cut.places).div_ceil(threads * splits);
         let splits = count(&cut.places).div_ceil(threads * rounds);
 
@@ -112,8 +112,7 @@ impl Planner<'_> {
 
     /// The launch for work that is all one line, on a grid of `blocks` blocks of `threads`.
     pub fn one_line(&self, work: Work, blocks: usize, threads: usize) -> Result<Launch> {
-        let len = count(&work.places);
-        Ok(self.cut(work.places, threads, blocks * threads, len)?.launch(work.lines))
+        Ok(self.cut(work.places, threads, blocks * threads)?.launch(work.lines))
     }
 
     /// The threads of a block on each line, which is a power of two, and the blocks that split it.
@@ -122,7 +121,9 @@ impl Planner<'_> {
         let (ceiling, batch) = (usize::next_power_of_two, self.batch.0 * self.batch.1);
         let resident = self.processors * tuning.reduce_blocks[0] * THREADS;
         // The elements of a thread: enough to repay its merging, unless that leaves the device idle.
-        let quota = (lines * len / resident).min(tuning.reduce_loads * self.batch.0).max(batch);
+        let arrays = self.element_bytes.iter().filter(|bytes| **bytes != 0).count().max(1);
+        let most = tuning.reduce_loads.div_ceil(arrays) * self.batch.0;
+        let quota = (lines * len / resident).min(most).max(batch);
         // Lines side by side need a partial for each line of each block, so they get one wave.
         let waves = if is_side_by_side { 1 } else { tuning.reduce_waves };
         let wanted = len.div_ceil(quota).min(resident * waves / lines).max(1);
@@ -139,27 +140,24 @@ impl Planner<'_> {
 
     /// The index of the axis that the runs lie along.
     fn axis_of_runs(&self, axes: &[Axis]) -> usize {
-        match axes {
+        let preferred = match axes {
             // A thread that goes down a column finds the rows that it has just read in the cache.
             [row, column, ..]
                 if self.gathers && row.len >= Warp::LANES && column.len >= SHORTEST_RUN =>
             {
-                1
+                Some(1)
             }
-            [near, ..] if near.len >= SHORTEST_RUN * self.batch.0 => 0,
-            _ => (0..axes.len()).max_by_key(|&axis| axes[axis].len).unwrap_or(0),
-        }
+            [near, ..] if near.len >= SHORTEST_RUN * self.batch.0 => Some(0),
+            _ => None,
+        };
+        let longest = || (0..axes.len()).max_by_key(|&axis| axes[axis].len).unwrap_or(0);
+        preferred.filter(|&axis| count(axes) / axes[axis].len <= MOST).unwrap_or_else(longest)
     }
 
-    /// Cuts a line of `elements` into about a run for each of its `threads`, of which `in_block` are
+    /// Cuts a line into about a run for each of its `threads`, of which `in_block` are
     /// neighbours.
-    fn cut(
-        &self,
-        mut axes: SmallVec<[Axis; 2]>,
-        in_block: usize,
-        threads: usize,
-        elements: usize,
-    ) -> Result<Cut> {
+    fn cut(&self, mut axes: SmallVec<[Axis; 2]>, in_block: usize, threads: usize) -> Result<Cut> {
+        let lens = Vec::from_iter(axes.iter().rev().map(|axis| axis.len));
         let (index, (lanes, groups)) = (self.axis_of_runs(&axes), self.batch);
         let Axis { len, mut strides } = axes.remove(index);
         strides[self.position] = 1;
@@ -169,7 +167,10 @@ impl Planner<'_> {
         };
         // Along the fastest axis, neighbouring threads interleave their runs.
         let width = match index {
-            0 => in_block.min(len.div_ceil(lanes * groups).next_power_of_two()),
+            0 => {
+                let room = 1 << (MOST / count(&axes)).max(1).ilog2();
+                in_block.min(len.div_ceil(lanes * groups).next_power_of_two()).min(room)
+            }
             _ => 1,
         };
         let is_contiguous =
@@ -186,9 +187,8 @@ impl Planner<'_> {
         axes.retain(|axis| axis.len != 1);
         if axes.len() > AXES || count(&axes) > MOST {
             return Err(Error::Shape(format!(
-                "{elements} elements for one result lie in too many pieces: the reduced axes must \
-                 merge into at most {} axes, and all but one of those have at most 2²² elements \
-                 together",
+                "cannot reduce over axes of lengths {lens:?} in one pass: there may be {} that are not \
+                 contiguous, with at most 2³⁰ elements in all but the longest. Reduce in two steps",
                 AXES - 1
             )));
         }
@@ -219,5 +219,67 @@ impl Cut {
             pass: Pass { region, lane: Some(self.lane.clone()), group: Some(self.group.clone()) },
             runs,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::{Layout, Operand};
+
+    const H100: Planner = Planner {
+        element_bytes: &[4, 4, 0],
+        lead: 0,
+        position: 2,
+        batch: (4, 4),
+        gathers: false,
+        processors: 132,
+        tuning: &Tuning::GPU,
+    };
+
+    /// Two arrays of `f32` over `shape`, reduced over the axes that are `true`.
+    fn work<const N: usize>(
+        shape: [usize; N],
+        arrays: [[usize; N]; 2],
+        reduced: [bool; N],
+    ) -> Work {
+        let operand = |shape: [usize; N]| Operand {
+            address: 0,
+            element_bytes: 4,
+            layout: Layout::new::<f32>(&shape).unwrap(),
+        };
+        let [x, y] = arrays.map(operand);
+        H100.sort(Region::over(&shape, [Some(&x), Some(&y), None].into_iter()), |axis| {
+            reduced[N - 1 - axis]
+        })
+    }
+
+    #[test]
+    fn huge_shapes_fill_the_device_and_need_few_partials() {
+        let n = 1_100_000;
+        for work in [
+            work([n, n], [[n, 1], [1, n]], [true, true]),
+            work([n, n], [[n, 1], [1, n]], [false, true]),
+            work([n, 1000], [[n, 1000], [1, 1000]], [true, false]),
+            work([20_000, 20_000, 64], [[20_000, 1, 64], [1, 20_000, 64]], [true; 3]),
+            work([40_000, 40_000, 64], [[40_000, 1, 64], [1, 40_000, 64]], [true; 3]),
+        ] {
+            let [(_, Division { along_mask, groups, splits })] = H100.reduction(work).unwrap()[..]
+            else {
+                panic!()
+            };
+            let blocks = (groups.get() * splits) as usize;
+            assert!(blocks >= 3 * H100.processors);
+            assert!(splits == 1 || blocks * (THREADS >> along_mask.count_ones()) <= 1 << 18);
+        }
+        assert!(H100.one_line(work([n, n], [[n, 1], [1, n]], [true, true]), 132, 1024).is_ok());
+    }
+
+    #[test]
+    fn adjacent_threads_take_adjacent_memory() {
+        let mask = |reduced| {
+            H100.reduction(work([4096; 2], [[4096; 2]; 2], reduced)).unwrap()[0].1.along_mask
+        };
+        assert_eq!((mask([false, true]) & 31, mask([true, false]) & 31), (31, 0));
     }
 }

@@ -14,7 +14,7 @@ use crate::{ArrayBase, Device, Error, Number, Result};
 use std::marker::PhantomData;
 use warpwise_gpu::__private::{
     Consumer, Coordinates, Division, Fed, Feeds, Function, Fused, Operands, Pair, Reducing,
-    Signature, Slice, Tables, Track,
+    Signature, Slice, TableMemory, Track,
 };
 use warpwise_gpu::kernels::reduce::THREADS;
 
@@ -151,7 +151,8 @@ impl<G, F: Feeds<G, C>, C: Consumer<F::Results>> Call<G, F, C> {
         let scratch = Buffer::new(device, partials * state_bytes)?;
         let partials = Slice { address: scratch.address, len: partials, item: PhantomData };
         self.binder.uses.push((scratch, Use::Overwrite));
-        // A failure would leave the device's tickets miscounted. A GPU has one in each launch's record.
+        // After a failure the counters would not return to zero, so they cannot be the device's. On a
+        // GPU, each launch's record has one.
         let mut tickets = Slice { address: align_of::<u32>(), len: 0, item: PhantomData };
         if groups > usize::from(device.is_gpu()) {
             tickets = self.binder.slice(&device.zeros::<u32>([groups])?, Use::Modify)?;
@@ -165,16 +166,16 @@ impl<G, F: Feeds<G, C>, C: Consumer<F::Results>> Call<G, F, C> {
         unsafe { self.submit(&Vec::from_iter(launches.into_iter().map(launch))) }
     }
 
-    /// Runs a scatter into `target`. `arguments` must put the tables in the consumer's arguments.
+    /// Runs a scatter into `target`. `arguments` must put the table in the consumer's arguments.
     pub fn scatter<V: Number, Cell: Number>(
         mut self,
         target: &ArrayBase<Cell, impl Writable>,
-        arguments: impl FnOnce(Tables<V, Cell>) -> C::Arguments,
+        arguments: impl FnOnce(TableMemory<V, Cell>) -> C::Arguments,
     ) -> Result<()> {
         let (device, elements, cells) = (&self.job.device, self.job.region.len(), target.len());
         if cells > LONGEST_WINDOW {
             return Err(Error::Shape(format!(
-                "a function can feed {LONGEST_WINDOW} cells, not {cells}"
+                "a function can scatter into at most {LONGEST_WINDOW} cells, not {cells}"
             )));
         }
         let target = self.binder.slice(target, Use::Modify)?;
@@ -199,8 +200,8 @@ impl<G, F: Feeds<G, C>, C: Consumer<F::Results>> Call<G, F, C> {
             Geometry { blocks, threads: planner.tuning.threads, shared: self.binder.shared };
         let launch =
             self.job.plan(|_| true, |it, work| it.one_line(work, blocks, geometry.threads))?;
-        let arguments = arguments(Tables { tags, slots, target, copies: plan.copies });
-        // SAFETY: the binder has the target and the tables.
+        let arguments = arguments(TableMemory { tags, slots, target, copies: plan.copies });
+        // SAFETY: the binder has the target and the table.
         unsafe { self.submit(&[(launch, geometry, arguments)]) }
     }
 }

@@ -225,7 +225,7 @@ pub trait Fuse<G>: Function<G> + Sized {
         let (edges, ruler) = bins.upload::<T>(&device)?;
         let (edges, counts) = (binder.slice(&edges, Use::Read)?, device.zeros([bins.count()])?);
         let call = Call::<G, Self, Histogram>::new(binder, &shape, (), passed, None)?;
-        call.scatter(&counts, |tables| Counting { tables, ruler, edges }).map(|()| counts)
+        call.scatter(&counts, |table| Counting { table, ruler, edges }).map(|()| counts)
     }
 }
 

@@ -158,6 +158,14 @@ impl Layout {
         Ok(Self { strides: strides.collect(), offset: self.offset, ..Self::new::<T>(shape)? })
     }
 
+    /// With length 1 for each axis that only repeats one element. The shape broadcasts to this one.
+    pub fn unstretched(mut self) -> Self {
+        for (len, _) in self.shape.iter_mut().zip(&self.strides).filter(|axis| *axis.1 == 0) {
+            *len = 1.min(*len);
+        }
+        self
+    }
+
     /// Every window of `size` over the last axes. Those axes count the windows, and new ones after
     /// them go through a window.
     pub fn windows<T>(&self, size: &[usize]) -> Result<Self> {

@@ -3,9 +3,8 @@
 mod launch;
 mod plan;
 
-use crate::geometry::Layout;
 use crate::storage::Storage;
-use crate::{Array, ArrayBase, Element, Error, RealOrComplex, Result, Scalar, View};
+use crate::{Array, ArrayBase, Element, Error, RealOrComplex, Result, Scalar, View, s};
 use launch::Job;
 use warpwise_gpu::kernels::reduce::{
     Extremum, Locate, Multiply, Ranking, ScaledTotal, Total, WideMean,
@@ -33,16 +32,21 @@ impl<T: RealOrComplex, S: Storage> ArrayBase<T, S> {
             let reals: View<T::Real> = self.retyped();
             return reals.total(Total::SUM, axis);
         }
-        let parts: View<T::Real> = match axis {
-            Some(axis) => self.layout.check_axis(axis).map(|()| self.pieces())?,
-            None if !self.is_contiguous() => return self.to_array()?.sum(None),
-            None => {
-                let flat =
-                    Layout { offset: self.layout.offset, ..Layout::new::<T>(&[self.len()])? };
-                View::<T>::new(self.buffer.clone(), flat).pieces()
-            }
-        };
-        parts.total::<T::Real>(Total::SUM, axis.or(Some(0)))?.joined()
+        let parts: View<T::Real> = self.pieces();
+        if let Some(axis) = axis {
+            self.layout.check_axis(axis)?;
+            return parts.total::<T::Real>(Total::SUM, Some(axis))?.joined();
+        }
+        if self.is_contiguous() {
+            return parts.reshape([self.len(), 2])?.total::<T::Real>(Total::SUM, Some(0))?.joined();
+        }
+        // No one axis covers all the elements, so each part takes a pass.
+        let mut sums = self.device().zeros::<T::Real>([2])?;
+        for part in 0..2 {
+            let sum = parts.t().slice(s![part])?.total(Total::SUM, None)?;
+            sums.view_mut().slice(s![part])?.assign(&sum)?;
+        }
+        sums.joined()
     }
 }
 

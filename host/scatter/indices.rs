@@ -97,10 +97,10 @@ impl<'a, I: Index> Indices<'a, I> {
         }
         let mut flag = self.device().zeros([1])?;
         if width == 0 { flag.fill(1) } else { launch(&mut flag) }?;
-        let none_of_it = ViewMut::<u8>::new(output.clone(), Layout::new::<u8>(&[0])?);
+        let to_poison = ViewMut::<u8>::new(output.clone(), Layout::new::<u8>(&[0])?);
         let (is_signed, last) = (I::CLASS == Class::Signed, self.bounds(1).last);
         with_word!(const { size_of::<I>() }, W in [4: u32, _: u64] => {
-            let arguments = (&flag, self.words::<W>()?, is_signed, last, self.size, none_of_it);
+            let arguments = (&flag, self.words::<W>()?, is_signed, last, self.size, to_poison);
             Launch::<(W,)>::launch(check_indices, Grid::threads(1), arguments)
         })
     }

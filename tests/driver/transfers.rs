@@ -36,7 +36,8 @@ fn a_large_copy_works_where_nothing_can_be_pinned() {
     on_an_h100(|device| {
         driver().errors.insert("cuMemHostAlloc", 2);
         let x = device.array(&vec![7_u8; 20 << 20], [20 << 20])?;
-        assert_eq!((driver().pinned, x.slice(s![-1])?.item()?), (8, 7));
+        assert_eq!(x.slice(s![-1])?.item()?, 7);
+        assert_eq!(driver().pinned, 8);
         driver().errors.insert("cuMemHostAlloc", 2);
         assert_error(device.pinned::<u8>(100), &["no room to pin 100 bytes"]);
         Ok(())
@@ -104,8 +105,17 @@ fn poison_passes_through_pinned_memory() {
         bad.copy_from_slice(&[5.0; 4])?;
         assert!(matches!(host.as_slice(), Err(Error::Kernel(_))));
         assert!(matches!(copy.to_vec(), Err(Error::Poisoned(_))));
+        host.clear_poison()?;
+        host.as_mut_slice()?.fill(0.0);
         bad.copy_to_pinned(&mut host)?;
         assert_eq!(host.as_slice()?, [5.0; 4]);
+
+        // A copy that the driver refuses clears nothing.
+        driver().errors.insert("cuMemcpyHtoDAsync_v2", 987);
+        assert_error(copy.copy_from_pinned(&host), &["987"]);
+        driver().errors.insert("cuMemcpyHtoDAsync_v2", 987);
+        assert_error(copy.copy_from_slice(&[1.0; 4]), &["987"]);
+        assert!(matches!(copy.to_vec(), Err(Error::Poisoned(_))));
         Ok(())
     });
 }

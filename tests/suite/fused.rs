@@ -126,7 +126,10 @@ fn wrong_axes_and_destinations_are_refused() {
         assert_error(affine.reduce(Sum, (1, &mut out), (&x, 1)), &["gives shape [2]", "[3]"]);
         assert_error(affine.reduce(Sum, None, (1, 1)), &["`reduce_on`"]);
         let (cube, huge) = (numbers(device, [2; 10])?, x.slice(s![.., 0])?);
-        assert_error(affine.reduce(Sum, None, (&cube, cube.t())), &["too many pieces"]);
+        assert_error(
+            affine.reduce(Sum, None, (&cube, cube.t())),
+            &["[2, 2, 2, 2, 2, 2, 2, 2, 2, 2] in one pass"],
+        );
         let overflowing = affine.reduce_on(device, [1 << 40, 1 << 40, 2], Sum, None, (&huge, 1));
         assert_error(overflowing, &["overflows"]);
         // Axes that are kept have no such limit.

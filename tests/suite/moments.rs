@@ -26,6 +26,8 @@ fn they_agree_with_ndarray_along_each_axis() {
             (device.array(&[-100_i8, 100], [2, 1])?, device.array(&[100_i8, 27], [2])?);
         assert_eq!(small.dot(&row, 1)?.to_vec()?, [-12_700, 12_700]);
         assert_eq!(small.cast::<f16>()?.std(None)?.item()?, f16::from_f32(100.0));
+        assert_eq!(row.broadcast([1000, 2])?.dot(&row, None)?.item()?, 10_729_000);
+        assert_eq!(row.broadcast([1000, 2])?.var(0)?.to_vec()?, [0.0; 2]);
         assert_error(x.var(2), &["has no axis 2"]);
         assert_error(x.dot(&x.t(), None), &["do not broadcast"]);
         Ok(())
@@ -62,6 +64,7 @@ fn no_elements_and_nan_give_numpys_answers() {
         assert_eq!(odd.count_nonzero(1)?.to_vec()?, [2, 2, 0]);
         assert_eq!(odd.cast::<f16>()?.any(1)?.to_vec()?, [true, true, false]);
         assert_eq!(odd.cast::<bool>()?.all(1)?.to_vec()?, [true, true, false]);
+        assert_eq!(device.array(&[1e200_f64, 0.0, 0.0], [3])?.var(None)?.item()?, f64::INFINITY);
         assert_eq!(device.array(&[i8::MIN], [1])?.count_nonzero(None)?.item()?, 1);
         Ok(())
     });

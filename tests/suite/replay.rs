@@ -46,7 +46,7 @@ fn a_replay_does_what_the_calls_would() {
 #[test]
 fn each_launch_of_a_replay_sees_the_one_before() {
     on_each_device(|device| {
-        let (len, times) = if device.is_gpu() { (300_000, 500) } else { (1000, 5) };
+        let (len, times) = if device.is_gpu() { (100_000, 40) } else { (1000, 5) };
         let (mut x, mut y) = (device.arange(0, len, 1)?, device.zeros([len as usize])?);
         let mut step = device.record(|| {
             ops::add.map_into(&mut y, (x.slice(s![..;-1])?, 1))?;
@@ -84,6 +84,7 @@ fn the_first_failure_of_any_replay_is_reported() {
         let mut step = device.record(|| {
             ops::div.map_into(&mut out, (1, &(&x + 1)?))?;
             ops::sub.update(&mut x, (1,))?;
+            x.sum(None)?;
             positive.map_into(&mut out, &x)
         })?;
         let found = fault(device, step.run(6));

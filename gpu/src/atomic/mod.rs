@@ -18,11 +18,12 @@
 //! # Ok::<(), warpwise::Error>(())
 //! ```
 
+mod additive;
 mod operand;
 mod ops;
 pub(crate) mod order;
-mod vector;
 
+pub use additive::Additive;
 pub use operand::Operand;
 pub use ops::{Bitwise, Unsigned, add_run};
 pub use order::{
@@ -44,7 +45,7 @@ use operand::Seal;
 /// size (16 bytes need sm_90). Operands convert to `T` as [`Operand`] says. Operations are relaxed
 /// and device-wide unless [`order`](Self::order) or [`scope`](Self::scope) says otherwise.
 ///
-/// A cell of `[T; N]` or of a complex number can add too, one [component](Self::components) at a time.
+/// A cell of `[T; N]` or of a complex number can add too, [a component at a time](Additive).
 ///
 /// Some operations need `T` to be [`Bitwise`] or [`Unsigned`], and their examples are there.
 ///

@@ -68,7 +68,12 @@ impl<T: Scalar, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     /// Applies one operation, which `f` defines. The result means nothing unless `FETCH`.
     #[inline(always)]
     #[track_caller]
-    fn modify<const FETCH: bool>(&self, op: Option<Native>, value: T, f: impl Fn(T, T) -> T) -> T {
+    pub(super) fn modify<const FETCH: bool>(
+        &self,
+        op: Option<Native>,
+        value: T,
+        f: impl Fn(T, T) -> T,
+    ) -> T {
         let place = self.place(Access::AtomicRead);
         let native = op.and_then(|op| place.native::<FETCH>(op, to_bits(value)));
         let old = native.unwrap_or_else(|| {
@@ -83,14 +88,14 @@ impl<T: Scalar, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
 macro_rules! operations {
     ($bound:ident: $(
         $(#[$doc:meta])*
-        $name:ident, $fetch:ident($operand:ident $(=> $prepare:path)?) = $native:expr, $f:expr;
+        $name:ident, $fetch:ident($operand:ident) = $native:expr, $f:expr;
     )*) => {
         impl<T: $bound, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {$(
             $(#[$doc])*
             #[inline(always)]
             #[track_caller]
             pub fn $name<V: Operand<T>>(&self, $operand: V) {
-                self.modify::<false>($native, $($prepare)?(V::convert($operand, Seal)), $f);
+                self.modify::<false>($native, V::convert($operand, Seal), $f);
             }
 
             #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), "),")]
@@ -98,17 +103,29 @@ macro_rules! operations {
             #[inline(always)]
             #[track_caller]
             pub fn $fetch<V: Operand<T>>(&self, $operand: V) -> T {
-                self.modify::<true>($native, $($prepare)?(V::convert($operand, Seal)), $f)
+                self.modify::<true>($native, V::convert($operand, Seal), $f)
             }
         )*}
     };
 }
 
+impl<T: Number, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
+    /// [`add`](Self::add), returning the old value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_add<V: Operand<T>>(&self, value: V) -> T {
+        self.modify::<true>(Some(Native::Add), V::convert(value, Seal), T::plus)
+    }
+
+    /// [`sub`](Self::sub), returning the old value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_sub<V: Operand<T>>(&self, value: V) -> T {
+        self.fetch_add(T::negated(V::convert(value, Seal)))
+    }
+}
+
 operations! { Number:
-    /// Adds. Integers wrap. An `f32` in global memory treats subnormals as zero.
-    add, fetch_add(value) = Some(Native::Add), T::plus;
-    /// Subtracts, with the rules of [`add`](Self::add).
-    sub, fetch_sub(value => T::negated) = Some(Native::Add), T::plus;
     /// Multiplies. Integers wrap.
     mul, fetch_mul(value) = None, T::times;
     /// Keeps the smaller value. NaN loses to any number, and −0 is below +0.

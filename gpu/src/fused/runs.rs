@@ -63,8 +63,8 @@ pub struct Fused<I, O, A> {
 
 impl<I: Inputs, O: Outputs, A> Fused<I, O, A> {
     /// The lanes of a group and the groups of a batch. A batch is a multiple of four elements, or else
-    /// one. A function that indexes arrays has loads of its own, and more groups would only take
-    /// registers from those.
+    /// one. There are as many groups as keep the operands within about 32 registers. A function that
+    /// indexes arrays gets the fewest, because its own loads need the registers.
     pub const fn batch(gathers: bool) -> (usize, usize) {
         let lanes = Sweep::<I, O>::LANES;
         if lanes == 0 || gathers && Sweep::<I, O>::LOOPS {

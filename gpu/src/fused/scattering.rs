@@ -13,7 +13,7 @@ use core::marker::PhantomData;
 /// The memory of a [`Table`], which covers the whole target.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Tables<V, C> {
+pub struct TableMemory<V, C> {
     pub tags: Slice<SharedAtomic<u32>>,
     pub slots: Slice<SharedAtomic<V>>,
     pub target: Slice<Atomic<C>>,
@@ -27,7 +27,7 @@ impl<F: FnMut(V), V> Fold<V> for F {
     }
 }
 
-impl<V: Number, C: Number> Tables<V, C> {
+impl<V: Number, C: Number> TableMemory<V, C> {
     /// Merges into the target the key and the amount that `entry` gives for each value.
     ///
     /// # Safety
@@ -90,7 +90,7 @@ pub struct Scatter<R>(PhantomData<R>);
 impl<I: Integer, T: Number, R: Combine> Consumer<Pair<Sink<I>, Pair<Sink<T>, ()>>> for Scatter<R> {
     type Written = ();
     type Value = (I, T);
-    type Arguments = Tables<T, T>;
+    type Arguments = TableMemory<T, T>;
     type Settings = ();
     type State = ();
     type Output = ();
@@ -105,7 +105,7 @@ impl<I: Integer, T: Number, R: Combine> Consumer<Pair<Sink<I>, Pair<Sink<T>, ()>
     }
 
     #[inline(always)]
-    unsafe fn consume(tables: &Tables<T, T>, values: &impl Values<(I, T)>) {
+    unsafe fn consume(table: &TableMemory<T, T>, values: &impl Values<(I, T)>) {
         let entry = |(index, value): (I, T), Window { len, .. }| {
             let (unsigned, signed) = (index.cast::<u64>(), index.cast::<i64>());
             if unsigned >= len.into() {
@@ -115,7 +115,7 @@ impl<I: Integer, T: Number, R: Combine> Consumer<Pair<Sink<I>, Pair<Sink<T>, ()>
             (unsigned as u32, value)
         };
         // SAFETY: the caller's promise.
-        unsafe { tables.fill(values, R::monoid::<T>(), entry) }
+        unsafe { table.fill(values, R::monoid::<T>(), entry) }
     }
 }
 
@@ -126,7 +126,7 @@ pub enum Histogram {}
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Counting<Edge> {
-    pub tables: Tables<u32, u64>,
+    pub table: TableMemory<u32, u64>,
     pub ruler: Ruler,
     pub edges: Slice<Edge>,
 }
@@ -151,7 +151,7 @@ impl<T: Number> Consumer<Pair<Sink<T>, ()>> for Histogram {
         unsafe {
             let binning = Binning::<T> { ruler: counting.ruler, edges: counting.edges.get() };
             let entry = |sample, window| (binning.key(sample, window), 1);
-            counting.tables.fill(values, monoid::Sum::negative_zero(), entry);
+            counting.table.fill(values, monoid::Sum::negative_zero(), entry);
         }
     }
 }

@@ -50,7 +50,9 @@ impl<T: Float> Reduction<T> for Variance {
     }
     #[inline(always)]
     fn finish(self, [sum, squares]: [f64; 2]) -> T {
-        let variance = (squares - sum * (sum / self.count)) / self.count;
+        // If the squares have overflowed, the correction may have too.
+        let correction = if squares.is_finite() { sum * (sum / self.count) } else { 0.0 };
+        let variance = (squares - correction) / self.count;
         // Rounding may leave it below zero. A NaN must stay.
         let variance = if variance < 0.0 { 0.0 } else { variance };
         (if self.is_root == 0 { variance } else { Float::sqrt(variance) }).cast()

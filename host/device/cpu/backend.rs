@@ -115,7 +115,8 @@ impl Backend for Cpu {
         unsafe { self.memory.free(address, bytes) }
     }
 
-    unsafe fn start_copy(&self, copy: Transfer) -> Result<()> {
+    unsafe fn start_copy(&self, copy: Transfer, uses: &dyn BufferUses) -> Result<()> {
+        self.admit_upload(uses)?;
         // SAFETY: the caller's promise.
         unsafe { self.download(copy.from, with_exposed_provenance_mut(copy.to), copy.bytes) }
     }
@@ -124,7 +125,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn admit_copy(&self, uses: &dyn BufferUses) -> Result<()> {
+    fn admit_upload(&self, uses: &dyn BufferUses) -> Result<()> {
         uses.inputs().try_for_each(|input| input.poison.check())?;
         uses.update_poison(&Ok(()));
         Ok(())

@@ -237,8 +237,7 @@ pub unsafe fn add_programmatic_edge(graph: Handle, from: Handle, to: Handle) -> 
     // `CUgraphEdgeData`: the programmatic port, the default port, and the programmatic type.
     let edge = [1, 0, 1, 0, 0, 0, 0, 0];
     // SAFETY: the caller's promise.
-    std::env::var("NOPDL").is_err()
-        && ADD.as_ref().is_some_and(|(add, _)| unsafe { add(graph, &from, &to, &edge, 1) } == 0)
+    ADD.as_ref().is_some_and(|(add, _)| unsafe { add(graph, &from, &to, &edge, 1) } == 0)
 }
 
 /// The ordinal of the GPU whose memory, or pinned host memory, is at `address`.

@@ -268,9 +268,14 @@ impl Backend for Gpu {
         }
     }
 
-    unsafe fn start_copy(&self, copy: Transfer) -> Result<()> {
-        // SAFETY: the caller's promise. Both kinds of memory follow their copies before they are freed.
-        unsafe { self.overlap.start(self.card, &self.stream, copy) }
+    unsafe fn start_copy(&self, copy: Transfer, uses: &dyn BufferUses) -> Result<()> {
+        let mut journal = self.admit(uses)?;
+        if copy.bytes != 0 {
+            // SAFETY: the caller's promise. Memory of both kinds follows its copies before it is freed.
+            unsafe { self.overlap.start(self.card, &self.stream, copy) }?;
+        }
+        journal.add_queued(Work::Copy, uses);
+        Ok(())
     }
 
     fn wait_for_copies(&self, range: Range<usize>, how: Use) -> Result<()> {
@@ -278,11 +283,8 @@ impl Backend for Gpu {
         self.journal_without_alarm().map(drop)
     }
 
-    fn admit_copy(&self, uses: &dyn BufferUses) -> Result<()> {
-        let mut journal = self.admit(uses)?;
-        journal.add(Work::Copy, uses);
-        uses.update_poison(&Ok(()));
-        Ok(())
+    fn admit_upload(&self, uses: &dyn BufferUses) -> Result<()> {
+        self.admit(uses).map(|mut journal| journal.add_queued(Work::Copy, uses))
     }
 
     fn prepare(&self, steps: Vec<Step>) -> Result<Prepared> {
@@ -305,8 +307,7 @@ impl Backend for Gpu {
         let launch = |_| unsafe { graph.launch(&self.stream) };
         // A refused replay leaves no entry.
         launch(0)?;
-        journal.add(Work::Replays(graph.clone()), uses);
-        uses.update_poison(&Ok(()));
+        journal.add_queued(Work::Replays(graph.clone()), uses);
         (1..times).try_for_each(launch)
     }
 
@@ -369,7 +370,7 @@ impl Backend for Gpu {
             stream: self.stream.handle(),
             report: self.records.report(journal.end() % ENTRIES),
             journal: &mut journal,
-            unrecorded_uses: Some(uses),
+            pending_uses: Some(uses),
         })
     }
 }

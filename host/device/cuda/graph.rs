@@ -3,8 +3,8 @@
 //! The nodes are added one by one. Capturing a stream instead would make other threads' waits fail
 //! for as long as it took. Each launch has a record of its own, which all its replays share.
 //!
-//! A broadcast starts while the kernel before it still runs, finds its elements, and then waits for
-//! that kernel. This hides most of a small launch's latency.
+//! A broadcast starts while the kernel before it still runs, computes its addresses, and then waits
+//! for that kernel. This hides most of a small launch's latency.
 
 use super::card::Card;
 use super::compiled::Piece;
@@ -40,7 +40,8 @@ struct Chain {
 }
 
 impl Chain {
-    /// Puts a new node after the last. It `awaits` the last if its kernel waits for that by itself.
+    /// Puts a new node after the last. `awaits` says that it is a kernel which may start early, because
+    /// its own code waits for the previous launch.
     fn push(&mut self, node: Handle, awaits: bool, is_overlappable: bool) -> Result<()> {
         let Some((last, can_overlap)) = self.last.replace((node, is_overlappable)) else {
             return Ok(());

@@ -64,6 +64,13 @@ impl Journal {
         self.uses.extend(uses.iter().map(|buffer| (buffer.poison.clone(), buffer.how)));
     }
 
+    /// As [`add`](Self::add), for work that is wholly queued. It clears the poison that the work will
+    /// overwrite.
+    pub fn add_queued(&mut self, work: Work, uses: &dyn BufferUses) {
+        self.add(work, uses);
+        uses.update_poison(&Ok(()));
+    }
+
     /// Gives the newest entry a locator for its fault.
     pub fn add_locator(&mut self, locator: Locator) {
         if let Some(Entry { work: Work::Kernel(_, place), .. }) = self.entries.last_mut() {

@@ -18,13 +18,13 @@ pub(super) struct GpuOperation<'a> {
     pub report: Report,
     pub journal: &'a mut Journal,
     /// The first launch moves these to the journal, so a refused operation leaves no entry.
-    pub unrecorded_uses: Option<&'a dyn BufferUses>,
+    pub pending_uses: Option<&'a dyn BufferUses>,
 }
 
 impl GpuOperation<'_> {
     /// # Safety
     /// `packet` points to the `Packet` of the kernel `function`, bound to this operation's buffers.
-    unsafe fn launch_and_record(
+    unsafe fn launch_and_journal(
         &mut self,
         function: Handle,
         geometry: Geometry,
@@ -36,7 +36,7 @@ impl GpuOperation<'_> {
             packet.write(self.report);
             function::launch(function, self.stream, geometry, packet.cast(), cooperative)?;
         }
-        if let Some(uses) = self.unrecorded_uses.take() {
+        if let Some(uses) = self.pending_uses.take() {
             self.journal.add(Work::Kernel(self.code.name, None), uses);
         }
         Ok(())
@@ -71,11 +71,11 @@ impl Operation for GpuOperation<'_> {
     ) -> Result<()> {
         let function = self.kernel.function.handle();
         // SAFETY: the caller's promise.
-        unsafe { self.launch_and_record(function, geometry, packet, self.code.cooperative) }
+        unsafe { self.launch_and_journal(function, geometry, packet, self.code.cooperative) }
     }
 
     fn keep_locator(&mut self, make: &dyn Fn() -> Locator) {
-        if self.kernel.can_fail && self.unrecorded_uses.is_none() {
+        if self.kernel.can_fail && self.pending_uses.is_none() {
             self.journal.add_locator(make());
         }
     }
@@ -87,6 +87,6 @@ impl Operation for GpuOperation<'_> {
         packet: *mut Report,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.launch_and_record(function, geometry, packet, false) }
+        unsafe { self.launch_and_journal(function, geometry, packet, false) }
     }
 }

@@ -15,7 +15,7 @@ use warpwise_gpu::__private::{Meeting, Record, Report, tag};
 pub(super) struct Records {
     pub address: usize,
     pub len: usize,
-    /// The address that each one's alarm is at.
+    /// The address of the alarm that they share.
     pub alarm: usize,
 }
 

@@ -20,11 +20,7 @@ pub fn convert<T: Scalar>(array: &Untyped, name: &str, double: bool) -> Result<U
         unreachable!("an `f64` input makes the formula `f64`");
     }
     let buffer = array.buffer.clone();
-    let mut layout = array.elements.layout.clone();
-    // An axis with a stride of 0 repeats one element, so convert that only once.
-    for (len, _) in layout.shape.iter_mut().zip(&layout.strides).filter(|axis| *axis.1 == 0) {
-        *len = 1.min(*len);
-    }
+    let layout = array.elements.layout.clone().unstretched();
     if const { size_of::<T>() == 8 } {
         let reason = "it waits to check its 64-bit integers, so cast them to `f64` first";
         buffer.device.refuse_in_recording("Formula::eval", reason)?;

@@ -104,7 +104,7 @@ impl Variants {
             Arc::default()
         };
         let variant = lock(&self.0).entry(key.clone()).or_insert_with(first).clone();
-        // A recording cannot time the two, or change its mind later.
+        // A recording cannot time the compiled code against the tape, or switch to it later.
         let is_recording = batch.device.is_recording();
         if is_new && compilation == Compilation::Background && !is_recording {
             return Ok(None);

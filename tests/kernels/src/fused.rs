@@ -136,7 +136,7 @@ pub fn add_vectors(
         part.store(0);
     }
     thread.block().sync();
-    in_block[0].add([1.0, -2.0]);
+    in_block[0].scope(scope::Block).add([1.0, -2.0]);
     thread.block().sync();
     if thread.in_block() == 0 {
         doubles[0].add(in_block[0].components().each_ref().map(|part| part.load()));

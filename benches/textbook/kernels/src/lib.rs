@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 #![allow(missing_docs, clippy::needless_range_loop)]
 
+pub mod steps;
+
 use warpwise_gpu::prelude::*;
 
 fn mix(i: usize, seed: u32) -> u32 {

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 use warpwise_gpu::prelude::*;
+use warpwise_gpu::reduce::Sum;
 
 /// Shares a particle's charge among the four nodes around it, on a periodic grid of `side` × `side`.
 #[broadcast]
@@ -29,4 +30,25 @@ pub fn diffuse(u: &Window<f32, 3, 3>, rate: f32) -> f32 {
 pub fn wrap(Position([row, column]): Position<2>, u: &Tensor<f32, 2>) -> f32 {
     let [rows, columns] = u.shape();
     u[[(row + rows - 1) % rows, (column + columns - 1) % columns]]
+}
+
+/// Minus the Laplacian of `p`, which is zero on the boundary, and a term of its product with `p`.
+#[broadcast(reduce = Sum)]
+pub fn laplace(Position(at): Position<2>, p: &Tensor<f64, 2>) -> (f64, f64) {
+    let Some(p) = p.window_around::<3, 3>(at) else { return (0.0, 0.0) };
+    let q = 4.0 * p[[1, 1]] - (p[[1, 0]] + p[[1, 2]] + p[[0, 1]] + p[[2, 1]]);
+    (q, p[[1, 1]] * q)
+}
+
+/// The solution and the residual after a step along `p`, and a term of the residual's square.
+#[broadcast(reduce = Sum)]
+pub fn descend(x: f64, r: f64, p: f64, q: f64, rr: f64, pq: f64) -> (f64, f64, f64) {
+    let r = r - rr / pq * q;
+    (x + rr / pq * p, r, r * r)
+}
+
+/// The next direction, which is conjugate to the earlier ones.
+#[broadcast]
+pub fn turn(p: f64, r: f64, rr: f64, next_rr: f64) -> f64 {
+    r + next_rr / rr * p
 }

@@ -17,10 +17,10 @@ mod checked;
 #[cfg(not(warpwise_checked))]
 #[path = "unchecked.rs"]
 mod checked;
+mod early_start;
 #[cfg(feature = "kernels")]
 pub mod lanes;
 pub mod math;
-mod overlap;
 mod panic;
 mod report;
 #[cfg(feature = "kernels")]
@@ -28,7 +28,7 @@ pub mod stream;
 pub mod sync;
 
 pub use checked::{polled, progressed};
-pub use overlap::{await_previous, let_next_start};
+pub use early_start::{await_previous, let_next_start};
 pub use report::own_ticket;
 pub use sync::Wait;
 

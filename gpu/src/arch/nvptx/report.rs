@@ -70,6 +70,8 @@ pub struct Message(*mut Record);
 /// Records where this thread failed, or ends it if another failed first.
 #[inline(always)]
 pub fn claim(site: Site) -> Message {
+    // A thread may fail before its launch has waited for the one before.
+    arch::await_previous();
     exit_if_failed();
     let before = word::<Relaxed>(state()).native::<true>(arch::Native::Or, Record::FAILED.into());
     if before.unwrap_or(0) as u32 & Record::FAILED != 0 {

@@ -156,8 +156,8 @@ pub fn first_bad<I: Integer>(
     }
 }
 
-/// If `bad_index` is set, fails with the first index above `last`. It is one block. `_spoiled` is
-/// there for the failure to poison.
+/// If `bad_index` is set, fails with the first index above `last`. It is one block. `_to_poison` is
+/// an empty view of the array that the failure must poison.
 #[kernel(I = [u32, u64], threads = 256)]
 pub fn check_indices<I: Integer>(
     thread: Thread,
@@ -166,7 +166,7 @@ pub fn check_indices<I: Integer>(
     is_signed: bool,
     last: u64,
     size: usize,
-    _spoiled: &[Cell<u8>],
+    _to_poison: &[Cell<u8>],
 ) {
     if bad_index[0] == 0 {
         return;
