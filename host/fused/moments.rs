@@ -34,7 +34,7 @@ macro_rules! with_float {
 /// convert any other type into a temporary array, without the repeats of a broadcast view.
 ///
 /// ```
-/// let x = warpwise::Device::auto()?.array(&[3.0, -4.0, 0.0, 0.0], [2, 2])?;
+/// let x = warpwise::Device::auto()?.array(&[3.0_f64, -4.0, 0.0, 0.0], [2, 2])?;
 /// assert_eq!(x.dot(&x.t(), None)?.item()?, 9.0);
 /// assert_eq!(x.norm(1)?.to_vec()?, [5.0, 0.0]);
 /// assert_eq!((x.var(0)?.to_vec()?, x.std(0)?.to_vec()?), (vec![2.25, 4.0], vec![1.5, 2.0]));
