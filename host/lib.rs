@@ -41,6 +41,14 @@ pub mod scatter;
 
 mod fused;
 
+mod scan;
+
+mod filter;
+
+mod sort;
+
+mod random;
+
 pub mod formula;
 
 #[cfg(feature = "cuda")]

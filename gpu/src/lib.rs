@@ -62,7 +62,10 @@ mod outline;
 mod packed;
 #[allow(missing_docs)]
 mod parameter;
+mod random;
 pub mod reduce;
+#[allow(missing_docs)]
+mod scan;
 #[allow(missing_docs)]
 #[cfg_attr(not(feature = "kernels"), allow(dead_code))]
 mod scatter;
@@ -85,6 +88,8 @@ pub use half::{bf16, f16};
 pub use math::{Float, fast};
 pub use num_complex::{self, Complex};
 pub use number::{Integer, Number, Numeric, RealOrComplex, Scalar};
+pub use random::Random;
+pub use scan::Scan;
 pub use shaped::tensor::Tensor;
 pub use shaped::window::Window;
 pub use thread::Thread;
@@ -138,4 +143,8 @@ pub mod __private {
     pub use crate::signature::*;
     pub use crate::thread_position::Gridded;
     pub use crate::walk::*;
+
+    pub mod scan {
+        pub use crate::scan::*;
+    }
 }

@@ -5,5 +5,8 @@ mod copy;
 mod create;
 mod display;
 mod download;
+mod flat;
 mod operators;
 mod upload;
+
+pub(crate) use flat::{converted, flat, recast};

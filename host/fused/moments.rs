@@ -1,24 +1,12 @@
 //! The reductions of arrays that are a function fused with a sum.
 
 use super::traits::Fuse;
+use crate::elementwise::converted;
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Broadcast, Float, Number, Result, Scalar, View, ops};
 use warpwise_gpu::__private::{Class, with_word};
 use warpwise_gpu::kernels::moments::{Variance, deviation, is_nonzero, product};
 use warpwise_gpu::reduce::Sum;
-
-/// `array` as `U`: the same memory where the bits stay as they are, and otherwise a copy.
-fn converted<T: Scalar, U: Scalar, New: Storage>(
-    array: &ArrayBase<T, impl Storage>,
-) -> Result<ArrayBase<U, New>> {
-    match const { size_of::<T>() == size_of::<U>() && T::CLASS.is_float() == U::CLASS.is_float() } {
-        true => Ok(array.retyped()),
-        false => {
-            let distinct = View::<T>::new(array.buffer.clone(), array.layout.clone().unstretched());
-            Ok(distinct.cast::<U>()?.broadcast(array.shape())?.retyped())
-        }
-    }
-}
 
 /// Evaluates `$body` with `$f` as the float that values of `$t` are worked on in.
 macro_rules! with_float {

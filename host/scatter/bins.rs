@@ -3,7 +3,7 @@
 use crate::{Error, Number, Result, Scalar};
 
 /// A bin's number is 32 bits in the kernels.
-const MOST_BINS: usize = 1 << 31;
+pub(super) const MOST_BINS: usize = 1 << 31;
 
 /// The bins of a [`histogram`](crate::ArrayBase::histogram). Each holds its lower edge, and the
 /// last also holds its upper one.

@@ -1,9 +1,9 @@
 //! Reading rows by index.
 
-use super::flat::{flat, recast};
 use super::indices::{Check, Indices};
 use super::rows::rows_of;
 use super::types::Index;
+use crate::elementwise::{flat, recast};
 use crate::storage::Storage;
 use crate::{Array, ArrayBase, Broadcast, Element, Result, View, ViewMut};
 use warpwise_gpu::__private::with_word;

@@ -1,9 +1,9 @@
 //! Counting samples into bins.
 
 use super::bins::Bins;
-use super::flat::{flat, recast};
 use super::plan::{self, Keys, Planner, Sizes, Work};
 use super::ruler::edges_and_ruler;
+use crate::elementwise::{flat, recast};
 use crate::storage::Storage;
 use crate::{
     Array, ArrayBase, Device, Error, Float, Grid, Launch, Number, Result, View, bf16, f16,
@@ -48,18 +48,23 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
         bins: &Bins,
         weights: &ArrayBase<W, impl Storage>,
     ) -> Result<Array<W>> {
-        if weights.shape() != self.shape() {
-            let (weights, samples) = (weights.shape(), self.shape());
-            return Err(Error::Shape(format!(
-                "weights of shape {weights:?} do not match samples of shape {samples:?}"
-            )));
-        }
+        check_match("weights", weights.shape(), self.shape())?;
         let (edges, ruler) = bins.upload::<T>(self.device())?;
         let weights = flat(weights)?;
         let samples = Samples { samples: flat(self)?, edges, ruler };
         let mut sums = self.device().zeros::<f64>([bins.count()])?;
         samples.run(bins, WeightedSums { sums: &mut sums, weights })?;
         sums.cast()
+    }
+}
+
+/// Fails unless `what` has the shape of the samples.
+pub(super) fn check_match(what: &str, shape: &[usize], samples: &[usize]) -> Result<()> {
+    match shape == samples {
+        true => Ok(()),
+        false => Err(Error::Shape(format!(
+            "{what} of shape {shape:?} do not match samples of shape {samples:?}"
+        ))),
     }
 }
 

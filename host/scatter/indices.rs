@@ -1,8 +1,8 @@
 //! Arrays of indices, and their check.
 
-use super::flat::{flat, recast};
 use super::types::Index;
 use crate::device::Buffer;
+use crate::elementwise::{flat, recast};
 use crate::geometry::Layout;
 use crate::storage::Storage;
 use crate::{

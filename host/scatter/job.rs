@@ -1,10 +1,10 @@
 //! The launches of one scatter.
 
-use super::flat::recast;
 use super::indices::Indices;
 use super::kernels::{Add, AddDigits, Common, Extreme, FindScales, FloatBits, IndexType, Scatter};
 use super::plan::{self, Keys, Planner, Work};
 use super::types::{Index, Op, Value};
+use crate::elementwise::recast;
 use crate::{Array, Broadcast, Error, Grid, Launch, Result, View, ViewMut, s};
 use warpwise_gpu::__private::{Class, with_word};
 use warpwise_gpu::kernels::scatter::{Fixed, MOST_LIMBS, Rows, first_scale, probe, round_sums};

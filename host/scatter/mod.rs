@@ -12,9 +12,9 @@
 //! ```
 
 mod bins;
-mod flat;
 mod gather;
 mod histogram;
+mod histogram2d;
 mod indices;
 mod job;
 mod kernels;
@@ -26,9 +26,9 @@ mod types;
 pub use bins::Bins;
 pub use types::{Index, Op, Value};
 
+use crate::elementwise::{flat, recast};
 use crate::storage::{Storage, Writable};
 use crate::{Array, ArrayBase, Error, Number, RealOrComplex, Result, View, ViewMut};
-use flat::{flat, recast};
 use indices::{Check, Indices};
 use job::Job;
 use kernels::Count;

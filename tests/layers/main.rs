@@ -26,6 +26,10 @@ const HOST_LAYERS: &[&str] = &[
     "reduce",
     "scatter",
     "fused",
+    "scan",
+    "filter",
+    "sort",
+    "random",
     "formula",
     "interop",
 ];

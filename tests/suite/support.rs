@@ -119,3 +119,23 @@ pub fn numbers(device: &Device, shape: impl AsRef<[usize]>) -> Result<Array<i32>
     let len = shape.as_ref().iter().product::<usize>() as i32;
     device.array(&Vec::from_iter((0..len).map(|i| i * 37 % 101 - 50)), shape)
 }
+
+/// Runs `test` on each device, and then on CPU devices that schedule threads and blocks by a seed.
+pub fn under_each_schedule(test: impl Fn(&Device) -> Result<()>) {
+    on_each_device(&test);
+    for seed in 0..3 {
+        let device = Device::cpu_with(CpuOptions::default().seed(seed));
+        test(&device).unwrap_or_else(|e| panic!("with seed {seed}: {e}"));
+    }
+}
+
+/// `len` well-mixed words, the same on every run.
+pub fn words(len: usize) -> Vec<u64> {
+    let mix = |x: u64| (x ^ x >> 31).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (1..=len as u64).map(|i| mix(mix(mix(i)))).collect()
+}
+
+/// Each of `sizes`, and its two neighbours.
+pub fn sizes_around<const N: usize>(sizes: [usize; N]) -> impl Iterator<Item = usize> {
+    sizes.into_iter().flat_map(|size| size - 1..=size + 1)
+}

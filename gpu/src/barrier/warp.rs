@@ -92,7 +92,10 @@ impl Warp {
     pub fn matching<T: Element>(self, value: T) -> u32 {
         let (mut lanes, site) = (u32::MAX >> (Self::LANES - self.size()), arch::site());
         map_words(value, |word| {
-            lanes &= arch::sync::matching(site, word);
+            lanes &= match const { size_of::<T>() } {
+                1 => arch::sync::matching_byte(site, word),
+                _ => arch::sync::matching(site, word),
+            };
             word
         });
         lanes

@@ -17,7 +17,7 @@ use crate::Element;
 ///
 /// States merge in an order that the shapes, the strides and the device fix, so each run gives the
 /// same bits. That is not the order of the elements: `merge` must be associative and commutative,
-/// apart from rounding.
+/// apart from rounding. A [scan](crate::scan_kernels!) keeps the order, so there it need not commute.
 ///
 /// The value of `Self` reaches the device, so it can hold settings. A state may have up to 128 bytes.
 ///

@@ -5,6 +5,8 @@ mod barriers;
 mod elementwise;
 mod formula;
 mod harness;
+mod order;
+mod random;
 mod reduce;
 mod scatter;
 
@@ -16,8 +18,16 @@ use warpwise::Device;
 
 pub fn run(device: &Device, options: Options) -> Result<()> {
     let bench = Bench::new(device, options);
-    let groups =
-        [elementwise::run, reduce::run, scatter::run, formula::run, atomics::run, barriers::run];
+    let groups = [
+        elementwise::run,
+        reduce::run,
+        scatter::run,
+        formula::run,
+        atomics::run,
+        barriers::run,
+        order::run,
+        random::run,
+    ];
     groups.iter().try_for_each(|group| group(&bench))?;
     bench.finish()
 }

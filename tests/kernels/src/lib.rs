@@ -10,6 +10,7 @@ pub mod faults;
 pub mod fused;
 pub mod maths;
 pub mod safety;
+pub mod scans;
 pub mod shaped;
 
 use warpwise_gpu::bytemuck::{Pod, Zeroable};

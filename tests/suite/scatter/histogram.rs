@@ -1,7 +1,7 @@
 //! Histograms against a plain search of the edges.
 
 use super::{Devices, cast};
-use crate::support::{assert_error, on_each_device, seeded};
+use crate::support::{assert_error, numbers, on_each_device, seeded};
 use proptest::prelude::*;
 use warpwise::scatter::Bins;
 use warpwise::{Number, Result, bf16, f16, s};
@@ -168,4 +168,39 @@ types! {
     of_u8: u8, 300, 6;
     of_i32: i32, 300, 6;
     of_i64: i64, 300, 6;
+}
+
+#[test]
+fn a_table_counts_each_point_between_its_edges() {
+    on_each_device(|device| {
+        let (x, y) = (numbers(device, [40, 50])?, (&numbers(device, [50, 40])? * 3)?);
+        let bins =
+            [&Bins::even(7, -40.0, 30.0)?, &Bins::from_edges([-99.0, 0.0, 0.0, 1.5, 120.0])?];
+        let edges = [bins[0].edges::<f64>()?, bins[1].edges::<f64>()?];
+        let bin = |axis: usize, value: i32| {
+            let (edges, value) = (&edges[axis], f64::from(value));
+            let is_inside = (edges[0]..=edges[edges.len() - 1]).contains(&value);
+            is_inside.then(|| edges[1..edges.len() - 1].partition_point(|edge| *edge <= value))
+        };
+        let (mut counts, mut sums) = (vec![0; 28], vec![0.0; 28]);
+        for (x, y) in x.to_vec()?.into_iter().zip(y.t().to_vec()?) {
+            if let Some((row, column)) = bin(0, x).zip(bin(1, y)) {
+                counts[row * 4 + column] += 1;
+                sums[row * 4 + column] += x as f32;
+            }
+        }
+        let table = x.histogram2d(&y.t(), bins)?;
+        assert_eq!((table.shape(), table.to_vec()?), (&[7, 4][..], counts));
+        let (mut x, y) = (x.cast::<f32>()?, y.t().cast::<f32>()?);
+        assert_eq!(x.weighted_histogram2d(&y, bins, &x)?.to_vec()?, sums);
+        x.fill(f32::NAN)?;
+        assert_eq!(x.histogram2d(&y, bins)?.to_vec()?, [0; 28]);
+        assert_eq!(x.slice(s![..0])?.histogram2d(&y.slice(s![..0])?, bins)?.to_vec()?, [0; 28]);
+        assert_error(x.histogram2d(&y.t(), bins), &["[50, 40]", "[40, 50]"]);
+        assert_error(
+            x.histogram2d(&y, [&Bins::even(1 << 16, 0.0, 1.0)?; 2]),
+            &["not 65536 by 65536"],
+        );
+        Ok(())
+    });
 }

@@ -2,6 +2,8 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+pub mod atoms;
+
 use warpwise_gpu::prelude::*;
 use warpwise_gpu::reduce::Sum;
 

@@ -45,6 +45,8 @@ pub fn matching(site: Site, word: u32) -> u32 {
     lanes_with(gather(site, Meeting::WarpMatch, word), word)
 }
 
+pub use matching as matching_byte;
+
 pub fn shuffle(
     site: Site,
     meeting: Meeting,

@@ -126,6 +126,28 @@ pub fn matching(site: Site, word: u32) -> u32 {
     lanes
 }
 
+/// As [`matching`], and it may set the bits of lanes that the warp lacks. `match.any` takes a round for each
+/// distinct value, so eight votes are faster.
+#[inline(always)]
+pub fn matching_byte(site: Site, byte: u32) -> u32 {
+    checked::meet_warp(Meeting::WarpMatch, site);
+    let lanes;
+    macro_rules! vote_on {
+        ($($bit:literal)*) => {
+            // SAFETY: it touches only registers.
+            unsafe {
+                asm!("{{ .reg .pred p; .reg .b32 same; mov.b32 {lanes}, -1;",
+                    $(concat!("and.b32 same, {byte}, ", $bit, "; setp.ne.u32 p, same, 0; ",
+                        "vote.sync.ballot.b32 same, p, -1; @!p not.b32 same, same; ",
+                        "and.b32 {lanes}, {lanes}, same;"),)*
+                    "}}", lanes = out(reg32) lanes, byte = in(reg32) byte, options(nomem, nostack))
+            }
+        };
+    }
+    vote_on!(1 2 4 8 16 32 64 128);
+    lanes
+}
+
 #[inline(always)]
 pub fn shuffle(
     site: Site,

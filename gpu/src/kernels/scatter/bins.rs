@@ -42,3 +42,22 @@ impl<T: Number> Keys for Bins<'_, T> {
         keys
     }
 }
+
+/// The cell of each point in a table of bins, or the cell after the last if it is in none.
+#[kernel(T = Float)]
+pub fn cell_of_point<T: Float>(
+    thread: Thread,
+    rulers: [Ruler; 2],
+    row_edges: &[T::Edge],
+    column_edges: &[T::Edge],
+    x: &[T],
+    y: &[T],
+    cells: &[Cell<u32>],
+) {
+    let (i, window) = (thread.index(), Window { start: 0, len: NONE });
+    let Some(((x, y), cell)) = x.get(i).zip(y.get(i)).zip(cells.get(i)) else { return };
+    let row = Binning { ruler: rulers[0], edges: row_edges }.key(*x, window);
+    let column = Binning { ruler: rulers[1], edges: column_edges }.key(*y, window);
+    let (rows, columns) = (row_edges.len() as u32, column_edges.len() as u32);
+    cell.set(if row == NONE || column == NONE { rows * columns } else { row * columns + column });
+}

@@ -22,6 +22,7 @@ mod tile;
 mod values;
 
 pub use crate::scatter::binning::{Ruler, Widened};
+pub use bins::cell_of_point;
 pub use entries::{
     add, add_digits, count, extreme, find_scales, first_scale, histogram, round_sums,
     weighted_histogram,

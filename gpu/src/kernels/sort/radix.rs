@@ -1,0 +1,291 @@
+//! Long rows: a radix sort from the lowest byte up, with one pass over memory for each (Adinets and
+//! Merrill's Onesweep).
+//!
+//! [`count_digits`] first counts every byte of every row. In each pass, a block takes the next tile from
+//! an atomic counter, so that every tile before its own has a block that is running or has ended. Then:
+//!
+//! 1. Each warp counts the digits of its keys. The block publishes the totals.
+//! 2. Each warp moves its keys to their slots in shared memory, in order of digit and then of position.
+//! 3. A thread for each digit adds up the totals of the earlier tiles: a decoupled look-back. These are
+//!    integers, so the order in which the tiles finish changes nothing.
+//! 4. The block writes its slots out. Those of one digit are neighbours in the result too.
+
+use super::rows::Rows;
+use crate::arch::{self, no_hoist};
+use crate::prelude::*;
+use crate::unroll::unroll;
+use crate::walk::Divisor;
+use bytemuck::{Pod, Zeroable};
+
+/// The values of a digit, and the threads of a block.
+pub const DIGITS: usize = 256;
+const WARPS: usize = DIGITS / Warp::LANES;
+/// The most keys of a thread.
+const KEYS: usize = 32;
+/// The tiles that a look-back reads at a time.
+const LOOK_BACK: usize = 4;
+
+/// The keys of a tile, which fill 32 KB.
+pub const fn tile_len<W>() -> usize {
+    DIGITS * KEYS * 4 / size_of::<W>()
+}
+
+/// Calls `step` with the number of each of a thread's keys, as a constant.
+#[inline(always)]
+fn each_key<W>(mut step: impl FnMut(usize)) {
+    let count = tile_len::<W>() / DIGITS;
+    if const { arch::stream::STACK_IS_SLOW } {
+        crate::unroll!(i < KEYS => if const { size_of::<W>() == 4 } || i < count { step(i) });
+    } else {
+        (0..count).for_each(step);
+    }
+}
+
+/// Adds to `counts`, which has 256 for each byte of a `W` in each row. A row has `blocks` blocks, and each
+/// takes `share` keys.
+#[kernel(W = [u32, u64], threads = 256)]
+pub fn count_digits<W: Integer>(
+    thread: Thread,
+    rows: Rows,
+    blocks: Divisor,
+    share: u32,
+    keys: &[W],
+    counts: &[Atomic<u64>],
+    table: &[[SharedAtomic<u32>; DIGITS]; 8],
+) {
+    const BATCH: usize = 8;
+    let (me, table) = (thread.in_block(), &table[..size_of::<W>()]);
+    let (row, part) = blocks.divide(thread.block().index() as u32);
+    let first = part as usize * share as usize;
+    let keys = &keys[row as usize * rows.len as usize..][first..rows.len as usize];
+    let len = keys.len().min(share as usize);
+    table.iter().for_each(|digits| digits[me].store(0));
+    thread.block().sync();
+    for first in (me..len).step_by(BATCH * DIGITS) {
+        let mut batch = [W::ZERO; BATCH];
+        unroll!(on_gpu i < BATCH => batch[i] = keys[..len].get(first + i * DIGITS).copied().unwrap_or(W::ZERO));
+        unroll!(on_gpu i < BATCH => if first + i * DIGITS < len {
+            let rank = rows.order.rank(batch[i]).cast::<u64>();
+            for (byte, digits) in table.iter().enumerate() {
+                digits[(rank >> (8 * byte)) as usize % DIGITS].add(1);
+            }
+        });
+    }
+    thread.block().sync();
+    for (byte, digits) in table.iter().enumerate() {
+        counts[(row as usize * table.len() + byte) * DIGITS + me].add(digits[me].load());
+    }
+}
+
+/// One pass.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Pass {
+    pub rows: Rows,
+    /// The tiles of a row.
+    pub tiles: Divisor,
+    /// The byte of the rank that it sorts by.
+    pub byte: u32,
+}
+
+impl Pass {
+    #[inline(always)]
+    fn digit<W: Integer>(&self, key: W) -> u32 {
+        let (rank, shift) = (self.rows.order.rank(key), 8 * self.byte);
+        let shifted = match const { size_of::<W>() } {
+            4 => rank.cast::<u32>() >> shift,
+            _ => (rank.cast::<u64>() >> shift) as u32,
+        };
+        shifted % DIGITS as u32
+    }
+
+    /// What a tile publishes for a digit: a count, this pass's tag, and whether the count includes all
+    /// the keys that go before the tile's. The tag lets the passes share their words.
+    #[inline(always)]
+    fn status(&self, count: u64, is_inclusive: bool) -> u64 {
+        count << 8 | u64::from(self.byte + 1) << 1 | u64::from(is_inclusive)
+    }
+
+    /// The keys that go before those of this thread's digit in tile `number`, which is not the first of
+    /// its row. The first tile publishes only inclusive counts, so the look-back stops there.
+    #[inline(always)]
+    fn look_back(&self, thread: Thread, statuses: &[[Atomic<u64>; DIGITS]], number: u32) -> u64 {
+        let (mut next, mut before) = (number - 1, 0);
+        thread.wait_until(|| {
+            let mut words = [0; LOOK_BACK];
+            unroll!(i < LOOK_BACK => if let Some(tile) = statuses.get(next.saturating_sub(i as u32) as usize) {
+                words[i] = tile[thread.in_block()].load();
+            });
+            unroll!(i < LOOK_BACK => {
+                if words[i] as u8 >> 1 != self.byte as u8 + 1 {
+                    return false;
+                }
+                before += words[i] >> 8;
+                if words[i] & 1 == 1 {
+                    return true;
+                }
+                next -= 1;
+            });
+            false
+        });
+        before
+    }
+}
+
+/// Moves `keys` to `sorted`, in order of one digit, and their indices within the row to `indices` or, in
+/// the last pass, to `positions`. Any of those three may be empty. If `old_indices` is, the keys are in
+/// their first order.
+///
+/// `scratch` has a counter for each pass, and then 256 words for each tile. It starts as zeros. `counts` is
+/// from [`count_digits`]. A replay on another thread may have changed the keys since, so each write is checked.
+///
+/// # Safety
+/// The grid has a block for each tile. `keys` has all the rows, and so has `old_indices` unless it is empty.
+#[kernel(W = [u32, u64], threads = 256, min_blocks = 4)]
+pub unsafe fn move_by_digit<W: Integer>(
+    thread: Thread,
+    pass: Pass,
+    keys: &[W],
+    old_indices: &[u32],
+    counts: &[u64],
+    scratch: &[Atomic<u64>],
+    sorted: &[Cell<W>],
+    indices: &[Cell<u32>],
+    positions: &[Cell<usize>],
+    memory: &[SharedCell<u64>; 4096],
+    next_slots: &[[SharedAtomic<u32>; DIGITS]; WARPS],
+    shifts: &[SharedCell<u64>; DIGITS],
+) {
+    let (block, warp, me) = (thread.block(), thread.warp(), thread.in_block());
+    let (counters, statuses) = scratch.split_at(DIGITS);
+    let statuses = statuses.as_chunks::<DIGITS>().0;
+    // SAFETY: the memory has room for a tile, and the counts of a tile add up to its slots.
+    let slot_at = |slot: u32| unsafe {
+        &*memory.as_ptr().cast::<SharedCell<W>>().wrapping_add(slot as usize)
+    };
+
+    next_slots.iter().for_each(|of_warp| of_warp[me].store(0));
+    let number = if me == 0 { counters[pass.byte as usize].fetch_add(1) as u32 } else { 0 };
+    let number = block.broadcast(number, 0);
+    let (row, depth) = pass.tiles.divide(number);
+    let row_start = row as usize * pass.rows.len as usize;
+    let in_row = depth as usize * tile_len::<W>();
+    let len = (pass.rows.len as usize - in_row).min(tile_len::<W>()) as u32;
+
+    // A warp has consecutive keys, and takes them 32 at a time. The places past the end of a row get the
+    // last digit, so they take the last slots. No tile reads the totals of a row's last tile.
+    let first = (warp.index() * tile_len::<W>() / WARPS + thread.lane()) as u32;
+    let is_key = |i: usize| ((32 * i) as i32) < len as i32 - first as i32;
+    let start = row_start + in_row + first as usize;
+    let own_slots = &next_slots[warp.index() % WARPS];
+    let (mut held, mut digits) = ([W::ZERO; KEYS], [0_u32; KEYS / 4]);
+    each_key::<W>(
+        #[inline(always)]
+        |i| {
+            if is_key(i) {
+                // SAFETY: it is a key of this tile.
+                held[i] = unsafe { *keys.get_unchecked(start + 32 * i) };
+            }
+        },
+    );
+    each_key::<W>(
+        #[inline(always)]
+        |i| {
+            let digit = if is_key(i) { pass.digit(held[i]) } else { DIGITS as u32 - 1 };
+            own_slots[digit as usize].add(1);
+            // The barrier keeps four digits to a register.
+            digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
+        },
+    );
+    block.sync();
+
+    let of_warps: [u32; WARPS] = core::array::from_fn(|warp| next_slots[warp][me].load());
+    let (total, status) = (of_warps.iter().sum::<u32>(), &statuses[number as usize][me]);
+    let mut before = 0;
+    if depth == 0 {
+        let in_whole_row =
+            counts[(row as usize * size_of::<W>() + pass.byte as usize) * DIGITS + me];
+        before = block.exclusive_scan(in_whole_row, 0, |a, b| a + b);
+    }
+    status.store(pass.status(before + u64::from(total), depth == 0));
+    let first_slot = block.exclusive_scan(total, 0, |a, b| a + b);
+    next_slots.iter().zip(of_warps).fold(first_slot, |slot, (of_warp, count)| {
+        of_warp[me].store(slot);
+        slot + count
+    });
+    shifts[me].set((row_start as u64 + before).wrapping_sub(first_slot.into()));
+    block.sync();
+
+    // From here on, `held` has each key's slot.
+    each_key::<W>(
+        #[inline(always)]
+        |i| {
+            let digit = (digits[i / 4] >> (i % 4 * 8)) as u8;
+            let (peers, next_slot) = (warp.matching(digit), &own_slots[digit as usize]);
+            let slot = next_slot.load() + (peers & ((1 << thread.lane()) - 1)).count_ones();
+            warp.sync();
+            if peers & (!1 << thread.lane()) == 0 {
+                next_slot.store(slot + 1);
+            }
+            warp.sync();
+            slot_at(slot).set(held[i]);
+            held[i] = slot.cast();
+        },
+    );
+    if depth != 0 {
+        before = pass.look_back(thread, statuses, number);
+        status.store(pass.status(before + u64::from(total), true));
+        shifts[me].set(shifts[me].get().wrapping_add(before));
+    }
+    block.sync();
+
+    let slot_of = |i: usize| (me + i * DIGITS) as u32;
+    let is_filled = |i: usize| ((i * DIGITS) as i32) < len as i32 - me as i32;
+    let destination =
+        |digit: u8, i| shifts[digit as usize].get().wrapping_add(slot_of(i).into()) as usize;
+    digits = [0; KEYS / 4];
+    each_key::<W>(
+        #[inline(always)]
+        |i| {
+            let key = slot_at(slot_of(i)).get();
+            let digit = pass.digit(key);
+            let to = destination(digit as u8, i);
+            if let Some(cell) = sorted.get(to).filter(|_| is_filled(i)) {
+                cell.set(key);
+            }
+            digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
+        },
+    );
+    if indices.is_empty() && positions.is_empty() {
+        return;
+    }
+
+    // The indices take the same way through the slots.
+    block.sync();
+    each_key::<W>(
+        #[inline(always)]
+        |i| {
+            let mut index = (in_row as u32 + first).wrapping_add(32 * i as u32);
+            if is_key(i) & !old_indices.is_empty() {
+                // SAFETY: it is the index of a key of this tile.
+                index = unsafe { *old_indices.get_unchecked(start + 32 * i) };
+            }
+            slot_at(held[i].cast()).set(index.cast());
+        },
+    );
+    block.sync();
+    let row_position = row as usize * pass.rows.position_step as usize;
+    each_key::<W>(
+        #[inline(always)]
+        |i| {
+            let index = slot_at(slot_of(i)).get().cast::<u32>();
+            let to = destination((digits[i / 4] >> (i % 4 * 8)) as u8, i);
+            if let Some(cell) = indices.get(to).filter(|_| is_filled(i)) {
+                cell.set(index);
+            }
+            if let Some(cell) = positions.get(to).filter(|_| is_filled(i)) {
+                cell.set(row_position + index as usize);
+            }
+        },
+    );
+}

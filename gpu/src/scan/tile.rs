@@ -1,0 +1,191 @@
+//! A block's tile: where it lies, and its copy in shared memory.
+
+use super::plan::{Plan, RUN_BYTES, THREADS, longest_run, slot_bytes};
+use crate::prelude::*;
+use crate::unroll::unroll;
+use core::marker::PhantomData;
+
+pub const TILE_WORDS: usize = THREADS * RUN_BYTES / 16;
+
+/// The loads that a thread issues before it uses the first.
+const BATCH: usize = 16;
+pub const INPUT: usize = 0;
+pub const OUTPUT: usize = 1;
+
+/// Each slot holds a `T`, and later its result `U`.
+pub struct Tile<'a, T, U> {
+    pub thread: Thread,
+    pub plan: &'a Plan,
+    /// The number of the tile's first line, and the tiles before it along that line.
+    pub first_line: u32,
+    pub depth: u32,
+    /// Its first position along its lines, and how many it has.
+    first: u64,
+    len: u32,
+    memory: &'a [SharedCell<u128>; TILE_WORDS],
+    types: PhantomData<(T, U)>,
+}
+
+/// The consecutive elements that one thread merges.
+pub struct Run {
+    /// Its line in the tile, and the runs before it there.
+    pub line: u32,
+    pub rank: u32,
+    /// The position of its first element along the whole line.
+    pub first: u64,
+    pub len: u32,
+    slot: u32,
+}
+
+/// The evenly spaced elements that one thread copies.
+struct Share {
+    offset: i64,
+    step: i64,
+    slot: u32,
+    len: u32,
+}
+
+impl<'a, T: Element, U: Element> Tile<'a, T, U> {
+    #[inline(always)]
+    pub fn new(
+        thread: Thread,
+        plan: &'a Plan,
+        number: u32,
+        memory: &'a [SharedCell<u128>; TILE_WORDS],
+    ) -> Self {
+        let (depth, side) = plan.breadth.divide(number);
+        let span = 1_u64 << (plan.thread_bits + plan.run_bits);
+        let first = u64::from(depth) * span;
+        let (first_line, len) =
+            (side * (THREADS as u32 >> plan.thread_bits), span.min(plan.len.saturating_sub(first)));
+        Self { thread, plan, first_line, depth, first, len: len as u32, memory, types: PhantomData }
+    }
+
+    /// Permutes the slots of each run, so that a warp meets no bank twice, whether it goes along a line,
+    /// across the runs, or across the lines.
+    #[inline(always)]
+    fn swizzled(slot: u32) -> u32 {
+        let longest = const { longest_run::<T, U>() as u32 };
+        slot ^ (((slot / longest) ^ (slot / longest / 8)) % longest)
+    }
+
+    /// `V` is `T` or `U`.
+    #[inline(always)]
+    fn cell<V>(&self, swizzled: u32) -> &SharedCell<V> {
+        let offset = swizzled * const { slot_bytes::<T, U>() as u32 };
+        // SAFETY: a plan has at most a longest run for each thread, and those fit the memory. A slot is
+        // aligned for both types.
+        unsafe { &*self.memory.as_ptr().wrapping_byte_add(offset as usize).cast() }
+    }
+
+    /// This thread's line in the tile, and its rank among the threads on that line.
+    #[inline(always)]
+    fn place(&self, is_across: bool) -> (u32, u32) {
+        let (me, bits) = (self.thread.in_block() as u32, self.plan.thread_bits);
+        let low_bits = if is_across { THREADS.ilog2() - bits } else { bits };
+        let (high, low) = (me >> low_bits, me & ((1 << low_bits) - 1));
+        if is_across { (low, high) } else { (high, low) }
+    }
+
+    /// The last tiles may overhang the lines.
+    #[inline(always)]
+    pub fn has_line(&self, line: u32) -> bool {
+        self.first_line + line < self.plan.walk.places
+    }
+
+    /// The elements that `line` has in this tile.
+    #[inline(always)]
+    fn len_of(&self, line: u32) -> u32 {
+        if self.has_line(line) { self.len } else { 0 }
+    }
+
+    /// Where `line` starts in the input or the output.
+    #[inline(always)]
+    pub fn line_start(&self, line: u32, side: usize) -> i64 {
+        let (plan, mut start) = (self.plan, self.plan.start[side]);
+        plan.walk.visit(
+            (self.first_line + line).min(plan.walk.places - 1),
+            #[inline(always)]
+            |axis, coordinate| start += i64::from(coordinate) * plan.steps[axis][side],
+        );
+        start
+    }
+
+    #[inline(always)]
+    fn share(&self, side: usize) -> Share {
+        let Plan { thread_bits, run_bits, along, is_across, .. } = self.plan;
+        let (line, rank) = self.place(is_across[side] != 0);
+        Share {
+            offset: self.line_start(line, side)
+                + (self.first + u64::from(rank)) as i64 * along[side],
+            step: along[side] << thread_bits,
+            slot: (line << (thread_bits + run_bits)) + rank,
+            len: (self.len_of(line) + (1 << thread_bits) - 1 - rank) >> thread_bits,
+        }
+    }
+
+    #[inline(always)]
+    pub fn run(&self) -> Run {
+        let ((line, rank), bits) = (self.place(false), self.plan.run_bits);
+        let len = self.len_of(line).saturating_sub(rank << bits).min(1 << bits);
+        let slot = Self::swizzled((self.thread.in_block() as u32) << bits);
+        Run { line, rank, first: self.first + u64::from(rank << bits), len, slot }
+    }
+
+    #[inline(always)]
+    pub fn element(&self, run: &Run, i: u32) -> T {
+        self.cell(run.slot ^ i).get()
+    }
+
+    #[inline(always)]
+    pub fn set_result(&self, run: &Run, i: u32, result: U) {
+        self.cell(run.slot ^ i).set(result);
+    }
+
+    /// Copies the tile in, and syncs.
+    ///
+    /// # Safety
+    /// The plan's lines lie in `input`.
+    #[inline(always)]
+    pub unsafe fn load(&self, input: &[T]) {
+        let Share { offset, step, mut slot, mut len } = self.share(INPUT);
+        let mut from = input.as_ptr().wrapping_offset(offset as isize);
+        let taken =
+            const { if longest_run::<T, U>() < BATCH { longest_run::<T, U>() } else { BATCH } };
+        while len != 0 {
+            let mut batch = [T::zeroed(); BATCH];
+            unroll!(on_gpu i < BATCH => if i < taken {
+                if (i as u32) < len {
+                    // SAFETY: the element is on one of the plan's lines.
+                    batch[i] = unsafe { from.read() };
+                }
+                from = from.wrapping_offset(step as isize);
+            });
+            unroll!(on_gpu i < BATCH => if i < taken {
+                if (i as u32) < len {
+                    self.cell(Self::swizzled(slot)).set(batch[i]);
+                }
+                slot += 1 << self.plan.thread_bits;
+            });
+            len = len.saturating_sub(taken as u32);
+        }
+        self.thread.block().sync();
+    }
+
+    /// Syncs, and copies the results out.
+    ///
+    /// # Safety
+    /// The plan's lines lie in `output`.
+    #[inline(always)]
+    pub unsafe fn store(&self, output: &[Cell<U>]) {
+        let Share { mut offset, step, mut slot, len } = self.share(OUTPUT);
+        self.thread.block().sync();
+        for _ in 0..len {
+            // SAFETY: the element is on one of the plan's lines.
+            unsafe { output.get_unchecked(offset as usize) }
+                .set(self.cell(Self::swizzled(slot)).get());
+            offset += step;
+            slot += 1 << self.plan.thread_bits;
+        }
+    }
+}
