@@ -16,7 +16,7 @@ macro_rules! short_unroll {
         $crate::__unroll_copies!($i, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     };
     (on_gpu $i:ident < $count:expr => $body:expr) => {
-        if const { $crate::arch::stream::STACK_IS_SLOW } {
+        if const { $crate::arch::STACK_IS_SLOW } {
             $crate::unroll::unroll!($i < $count => $body);
         } else {
             #[allow(clippy::needless_range_loop)]

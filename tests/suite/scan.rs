@@ -107,10 +107,10 @@ fn elements_and_states_may_have_an_odd_size_or_the_largest() {
 fn too_much_memory_for_scratch_is_an_error() {
     on_each_device(|device| {
         let (one, offsets) = (device.full([1_u64; 16], [])?, device.array(&[0, 5], [2])?);
-        let few = |len| one.broadcast([len])?.reduce_segments(Latest, &offsets);
-        assert!(matches!(few(1 << 38), Err(Error::OutOfMemory { .. })));
-        assert_error(few(1 << 50), &["longer than a scan's"]);
-        assert_eq!(few(9)?.to_vec()?, [[1; 16]]);
+        let few = |len| one.broadcast([len, 64])?.reduce_segments(Latest, &offsets);
+        assert!(matches!(few(1 << 33), Err(Error::OutOfMemory { .. })));
+        assert_error(few(1 << 45), &["longer than a scan's"]);
+        assert_eq!(few(9)?.to_vec()?, [[1; 16]; 64]);
         Ok(())
     });
 }

@@ -185,11 +185,11 @@ fn a_recorded_sort_starts_afresh_in_each_replay() {
 fn threads_that_share_a_device_may_change_the_keys_during_a_sort() {
     on_each_device(|device| {
         let (mut x, after) = (device.zeros::<u32>([20_000])?, device.full(7_u32, [20_000])?);
-        let mut flip = device.record(|| ops::mul_add.update(&mut x, (u32::MAX, u32::MAX)))?;
+        let mut change = device.record(|| ops::sub.update(&mut x, (0x7f7f_7f7f,)))?;
         std::thread::scope(|scope| {
             let sorts = scope.spawn(|| (0..20).try_for_each(|_| x.sorted()?.to_vec().map(drop)));
             while !sorts.is_finished() {
-                flip.run(1)?;
+                change.run(1)?;
             }
             sorts.join().unwrap()
         })?;

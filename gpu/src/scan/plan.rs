@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 pub const THREADS: usize = 256;
 /// The shared memory for one thread's run.
 pub const RUN_BYTES: usize = 128;
+pub const LONGEST_RUN: usize = 32;
 /// The most lines of a tile, if a line has several tiles.
 pub const MOST_CHAINED_LINES: usize = 32;
 
@@ -16,10 +17,10 @@ pub const fn slot_bytes<T, U>() -> usize {
     size.next_multiple_of(align_of::<(T, U)>())
 }
 
-/// The most elements of a run: a power of two, up to 32.
+/// The most elements of a run of these types: a power of two.
 pub const fn longest_run<T, U>() -> usize {
     let fit = 1 << (RUN_BYTES / slot_bytes::<T, U>()).ilog2();
-    if fit < 32 { fit } else { 32 }
+    if fit < LONGEST_RUN { fit } else { LONGEST_RUN }
 }
 
 /// One launch. Each pair is for the input and then the output, whose offsets count elements.

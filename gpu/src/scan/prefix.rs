@@ -139,7 +139,7 @@ impl<T: Element, R: Reduction<T>, const SEGMENTED: bool> Prefixes<'_, T, R, SEGM
     #[inline(always)]
     fn words(&self, slot: usize) -> impl Iterator<Item = &Atomic<u64>> {
         let count = const { slot_words::<R::State>() };
-        self.slots[slot * count..][..count].iter()
+        self.slots.get(slot * count..(slot + 1) * count).unwrap_or_default().iter()
     }
 
     #[inline(always)]

@@ -1,14 +1,11 @@
 //! A block's tile: where it lies, and its copy in shared memory.
 
-use super::plan::{Plan, RUN_BYTES, THREADS, longest_run, slot_bytes};
+use super::plan::{LONGEST_RUN, Plan, RUN_BYTES, THREADS, longest_run, slot_bytes};
 use crate::prelude::*;
-use crate::unroll::unroll;
 use core::marker::PhantomData;
 
 pub const TILE_WORDS: usize = THREADS * RUN_BYTES / 16;
 
-/// The loads that a thread issues before it uses the first.
-const BATCH: usize = 16;
 pub const INPUT: usize = 0;
 pub const OUTPUT: usize = 1;
 
@@ -148,26 +145,25 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
     /// The plan's lines lie in `input`.
     #[inline(always)]
     pub unsafe fn load(&self, input: &[T]) {
-        let Share { offset, step, mut slot, mut len } = self.share(INPUT);
+        let Share { offset, step, slot, len } = self.share(INPUT);
         let mut from = input.as_ptr().wrapping_offset(offset as isize);
-        let taken =
-            const { if longest_run::<T, U>() < BATCH { longest_run::<T, U>() } else { BATCH } };
-        while len != 0 {
-            let mut batch = [T::zeroed(); BATCH];
-            unroll!(on_gpu i < BATCH => if i < taken {
-                if (i as u32) < len {
-                    // SAFETY: the element is on one of the plan's lines.
-                    batch[i] = unsafe { from.read() };
-                }
-                from = from.wrapping_offset(step as isize);
-            });
-            unroll!(on_gpu i < BATCH => if i < taken {
-                if (i as u32) < len {
-                    self.cell(Self::swizzled(slot)).set(batch[i]);
-                }
-                slot += 1 << self.plan.thread_bits;
-            });
-            len = len.saturating_sub(taken as u32);
+        let mut next = || {
+            // SAFETY: it is called `len` times, and those elements are on one of the plan's lines.
+            let element = unsafe { from.read() };
+            from = from.wrapping_offset(step as isize);
+            element
+        };
+        let put = |i: u32, element| {
+            self.cell(Self::swizzled(slot + (i << self.plan.thread_bits))).set(element);
+        };
+        let longest = const { longest_run::<T, U>() };
+        if len as usize == longest {
+            // All the loads are in flight at once.
+            let mut held = [T::zeroed(); LONGEST_RUN];
+            held.iter_mut().take(longest).for_each(|element| *element = next());
+            (0..longest).for_each(|i| put(i as u32, held[i]));
+        } else {
+            (0..len).for_each(|i| put(i, next()));
         }
         self.thread.block().sync();
     }

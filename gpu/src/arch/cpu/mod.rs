@@ -18,6 +18,9 @@ use crate::{Element, Memory};
 use half::{bf16, f16};
 use runtime::{POLLS_PER_TURN, with_context};
 
+/// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
+pub const STACK_IS_SLOW: bool = false;
+
 /// Host builds have no PTX entries.
 #[doc(hidden)]
 #[macro_export]

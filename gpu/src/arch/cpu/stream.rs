@@ -20,6 +20,3 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     // SAFETY: the caller's promise.
     unsafe { super::load_packed(address, 16) }
 }
-
-/// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
-pub const STACK_IS_SLOW: bool = false;

@@ -40,6 +40,9 @@ use crate::{Element, Memory};
 use core::arch::{asm, global_asm};
 use half::{bf16, f16};
 
+/// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
+pub const STACK_IS_SLOW: bool = true;
+
 /// Defines a PTX entry.
 #[doc(hidden)]
 #[macro_export]

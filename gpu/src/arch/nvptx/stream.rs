@@ -45,6 +45,3 @@ pub unsafe fn load_vector(address: *const u8) -> [u32; 4] {
     }
     [a, b, c, d]
 }
-
-/// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
-pub const STACK_IS_SLOW: bool = true;

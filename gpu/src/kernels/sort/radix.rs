@@ -34,7 +34,7 @@ pub const fn tile_len<W>() -> usize {
 #[inline(always)]
 fn each_key<W>(mut step: impl FnMut(usize)) {
     let count = tile_len::<W>() / DIGITS;
-    if const { arch::stream::STACK_IS_SLOW } {
+    if const { arch::STACK_IS_SLOW } {
         crate::unroll!(i < KEYS => if const { size_of::<W>() == 4 } || i < count { step(i) });
     } else {
         (0..count).for_each(step);
@@ -142,6 +142,7 @@ impl Pass {
 /// # Safety
 /// The grid has a block for each tile. `keys` has all the rows, and so has `old_indices` unless it is empty.
 #[kernel(W = [u32, u64], threads = 256, min_blocks = 4)]
+#[inline(always)]
 pub unsafe fn move_by_digit<W: Integer>(
     thread: Thread,
     pass: Pass,
