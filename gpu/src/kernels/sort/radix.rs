@@ -41,6 +41,45 @@ fn each_key<W>(mut step: impl FnMut(usize)) {
     }
 }
 
+/// A thread's evenly spaced places in a tile, of which the last may lie past the tile's end.
+struct Places {
+    first: usize,
+    step: usize,
+    /// From the first place to the tile's last key.
+    room: i32,
+}
+
+impl Places {
+    /// Make them again for each phase. The barriers stop LLVM from keeping one phase's 32 addresses and
+    /// comparisons in registers for the next.
+    #[inline(always)]
+    fn new(first: u32, step: usize, len: u32) -> Self {
+        let room = no_hoist((len as i32 - 1 - first as i32) as u32) as i32;
+        Self { first: no_hoist(first) as u16 as usize, step, room }
+    }
+
+    /// Those of a whole tile.
+    #[inline(always)]
+    fn all(first: u32, step: usize) -> Self {
+        Self { first: first as u16 as usize, step, room: i32::MAX }
+    }
+
+    #[inline(always)]
+    fn at(&self, i: usize) -> usize {
+        self.first + i * self.step
+    }
+
+    #[inline(always)]
+    fn has(&self, i: usize) -> bool {
+        (i * self.step) as i32 <= self.room
+    }
+
+    #[inline(always)]
+    fn ones_unless_has(&self, i: usize) -> u32 {
+        ((self.room - (i * self.step) as i32) >> 31) as u32
+    }
+}
+
 /// Adds to `counts`, which has 256 for each byte of a `W` in each row. A row has `blocks` blocks, and each
 /// takes `share` keys.
 #[kernel(W = [u32, u64], threads = 256)]
@@ -161,8 +200,8 @@ pub unsafe fn move_by_digit<W: Integer>(
     let (counters, statuses) = scratch.split_at(DIGITS);
     let statuses = statuses.as_chunks::<DIGITS>().0;
     // SAFETY: the memory has room for a tile, and the counts of a tile add up to its slots.
-    let slot_at = |slot: u32| unsafe {
-        &*memory.as_ptr().cast::<SharedCell<W>>().wrapping_add(slot as usize)
+    let slot_at = |slot: usize| unsafe {
+        &*memory.as_ptr().cast::<SharedCell<W>>().wrapping_add(slot)
     };
 
     next_slots.iter().for_each(|of_warp| of_warp[me].store(0));
@@ -176,32 +215,41 @@ pub unsafe fn move_by_digit<W: Integer>(
     // A warp has consecutive keys, and takes them 32 at a time. The places past the end of a row get the
     // last digit, so they take the last slots. No tile reads the totals of a row's last tile.
     let first = (warp.index() * tile_len::<W>() / WARPS + thread.lane()) as u32;
-    let is_key = |i: usize| ((32 * i) as i32) < len as i32 - first as i32;
     let start = row_start + in_row + first as usize;
     let own_slots = &next_slots[warp.index() % WARPS];
     let (mut held, mut digits) = ([W::ZERO; KEYS], [0_u32; KEYS / 4]);
-    each_key::<W>(
+    let mut count = {
         #[inline(always)]
-        |i| {
-            if is_key(i) {
-                // SAFETY: it is a key of this tile.
-                held[i] = unsafe { *keys.get_unchecked(start + 32 * i) };
-            }
-        },
-    );
-    each_key::<W>(
-        #[inline(always)]
-        |i| {
-            let digit = if is_key(i) { pass.digit(held[i]) } else { DIGITS as u32 - 1 };
-            own_slots[digit as usize].add(1);
-            // The barrier keeps four digits to a register.
-            digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
-        },
-    );
+        |in_tile: Places| {
+            each_key::<W>(
+                #[inline(always)]
+                |i| {
+                    if in_tile.has(i) {
+                        // SAFETY: it is a key of this tile.
+                        held[i] = unsafe { *keys.get_unchecked(start + 32 * i) };
+                    }
+                },
+            );
+            each_key::<W>(
+                #[inline(always)]
+                |i| {
+                    let digit = (pass.digit(held[i]) | in_tile.ones_unless_has(i)) % DIGITS as u32;
+                    own_slots[digit as usize].add(1);
+                    // The barrier keeps four digits to a register.
+                    digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
+                },
+            );
+        }
+    };
+    // Loads with no condition are all in flight at once.
+    match len as usize == tile_len::<W>() {
+        true => count(Places::all(first, 32)),
+        false => count(Places::new(first, 32, len)),
+    }
     block.sync();
 
-    let of_warps: [u32; WARPS] = core::array::from_fn(|warp| next_slots[warp][me].load());
-    let (total, status) = (of_warps.iter().sum::<u32>(), &statuses[number as usize][me]);
+    let total = next_slots.iter().map(|of_warp| of_warp[me].load()).sum::<u32>();
+    let status = &statuses[number as usize][me];
     let mut before = 0;
     if depth == 0 {
         let in_whole_row =
@@ -209,12 +257,14 @@ pub unsafe fn move_by_digit<W: Integer>(
         before = block.exclusive_scan(in_whole_row, 0, |a, b| a + b);
     }
     status.store(pass.status(before + u64::from(total), depth == 0));
+    shifts[me].set(row_start as u64 + before);
     let first_slot = block.exclusive_scan(total, 0, |a, b| a + b);
-    next_slots.iter().zip(of_warps).fold(first_slot, |slot, (of_warp, count)| {
+    next_slots.iter().fold(first_slot, |slot, of_warp| {
+        let count = of_warp[me].load();
         of_warp[me].store(slot);
         slot + count
     });
-    shifts[me].set((row_start as u64 + before).wrapping_sub(first_slot.into()));
+    shifts[me].set(shifts[me].get().wrapping_sub(first_slot.into()));
     block.sync();
 
     // From here on, `held` has each key's slot.
@@ -229,7 +279,7 @@ pub unsafe fn move_by_digit<W: Integer>(
                 next_slot.store(slot + 1);
             }
             warp.sync();
-            slot_at(slot).set(held[i]);
+            slot_at(slot as usize).set(held[i]);
             held[i] = slot.cast();
         },
     );
@@ -240,18 +290,17 @@ pub unsafe fn move_by_digit<W: Integer>(
     }
     block.sync();
 
-    let slot_of = |i: usize| (me + i * DIGITS) as u32;
-    let is_filled = |i: usize| ((i * DIGITS) as i32) < len as i32 - me as i32;
     let destination =
-        |digit: u8, i| shifts[digit as usize].get().wrapping_add(slot_of(i).into()) as usize;
+        |digit: u8, slot: usize| shifts[digit as usize].get().wrapping_add(slot as u64) as usize;
+    let slots = Places::new(me as u32, DIGITS, len);
     digits = [0; KEYS / 4];
     each_key::<W>(
         #[inline(always)]
         |i| {
-            let key = slot_at(slot_of(i)).get();
+            let key = slot_at(slots.at(i)).get();
             let digit = pass.digit(key);
-            let to = destination(digit as u8, i);
-            if let Some(cell) = sorted.get(to).filter(|_| is_filled(i)) {
+            let to = destination(digit as u8, slots.at(i));
+            if let Some(cell) = sorted.get(to).filter(|_| slots.has(i)) {
                 cell.set(key);
             }
             digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
@@ -263,11 +312,12 @@ pub unsafe fn move_by_digit<W: Integer>(
 
     // The indices take the same way through the slots.
     block.sync();
+    let in_tile = Places::new(first, 32, if old_indices.is_empty() { 0 } else { len });
     each_key::<W>(
         #[inline(always)]
         |i| {
-            let mut index = (in_row as u32 + first).wrapping_add(32 * i as u32);
-            if is_key(i) & !old_indices.is_empty() {
+            let mut index = (in_row + in_tile.at(i)) as u32;
+            if in_tile.has(i) {
                 // SAFETY: it is the index of a key of this tile.
                 index = unsafe { *old_indices.get_unchecked(start + 32 * i) };
             }
@@ -276,15 +326,16 @@ pub unsafe fn move_by_digit<W: Integer>(
     );
     block.sync();
     let row_position = row as usize * pass.rows.position_step as usize;
+    let slots = Places::new(me as u32, DIGITS, len);
     each_key::<W>(
         #[inline(always)]
         |i| {
-            let index = slot_at(slot_of(i)).get().cast::<u32>();
-            let to = destination((digits[i / 4] >> (i % 4 * 8)) as u8, i);
-            if let Some(cell) = indices.get(to).filter(|_| is_filled(i)) {
+            let index = slot_at(slots.at(i)).get().cast::<u32>();
+            let to = destination((digits[i / 4] >> (i % 4 * 8)) as u8, slots.at(i));
+            if let Some(cell) = indices.get(to).filter(|_| slots.has(i)) {
                 cell.set(index);
             }
-            if let Some(cell) = positions.get(to).filter(|_| is_filled(i)) {
+            if let Some(cell) = positions.get(to).filter(|_| slots.has(i)) {
                 cell.set(row_position + index as usize);
             }
         },
