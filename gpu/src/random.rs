@@ -4,9 +4,10 @@
 //! before it. The seed is the key. The counter's low half numbers the blocks of a stream, and its high
 //! half the streams.
 
+use crate::arch::no_hoist;
 use crate::unroll::unroll;
 use crate::{Float, Scalar, fast};
-use core::f32::consts::TAU;
+use core::f32::consts::{PI, TAU};
 
 /// A stream of random numbers, for use in any kernel or broadcast. It is not for secrets.
 ///
@@ -93,7 +94,7 @@ impl Random {
         if const { size_of::<T>() == 4 } {
             let unit = (self.bits() as f32 + 0.5) / (1_u64 << 32) as f32;
             let (radius, angle) =
-                (Float::sqrt(-2.0 * Float::ln(unit)), TAU * (self.uniform::<f32>() - 0.5));
+                (Float::sqrt(-2.0 * Float::ln(unit)), Float::mul_add(self.uniform::<f32>(), TAU, -PI));
             return [fast::cos(angle), fast::sin(angle)].map(|side| (radius * side).cast());
         }
         let unit = (self.wide_bits() as f64 + 0.5) / (1_u128 << 64) as f64;
@@ -134,11 +135,13 @@ impl Random {
 #[inline(always)]
 fn philox(seed: u64, stream: u64, block: u64) -> [u32; 4] {
     let halves = |wide: u64| (wide as u32, (wide >> 32) as u32);
+    // Without the barrier, LLVM keeps the words in 64 bits, and each product takes one more instruction.
+    let product = |factor: u64, word: u32| halves(factor * u64::from(no_hoist(word)));
     let ((mut a, mut b), (mut c, mut d), key) = (halves(block), halves(stream), halves(seed));
     unroll!(round < 10 => {
         let bumped = |key: u32, step: u32| key.wrapping_add(step.wrapping_mul(round as u32));
         let key = (bumped(key.0, 0x9e37_79b9), bumped(key.1, 0xbb67_ae85));
-        let (first, second) = (halves(0xd251_1f53 * u64::from(a)), halves(0xcd9e_8d57 * u64::from(c)));
+        let (first, second) = (product(0xd251_1f53, a), product(0xcd9e_8d57, c));
         (a, b, c, d) = (second.1 ^ b ^ key.0, second.0, first.1 ^ d ^ key.1, first.0);
     });
     [a, b, c, d]

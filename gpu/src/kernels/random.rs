@@ -17,11 +17,15 @@ pub fn random_floats<T: Float>(
 ) {
     for block in thread.share_of(blocks.len() + 1) {
         let (mut random, mut values) = (Random::at(seed, 0, block as u64), Packed::default());
-        unroll!(pair < 2 => if pair < 8 / size_of::<T>() {
-            let [a, b] = if is_normal { random.normal_pair::<T>() } else { [random.uniform(), random.uniform()] };
-            values.put(2 * pair, a);
-            values.put(2 * pair + 1, b);
-        });
+        if is_normal {
+            unroll!(pair < 2 => if pair < 8 / size_of::<T>() {
+                let [a, b] = random.normal_pair::<T>();
+                values.put(2 * pair, a);
+                values.put(2 * pair + 1, b);
+            });
+        } else {
+            unroll!(i < 4 => if i < 16 / size_of::<T>() { values.put(i, random.uniform::<T>()) });
+        }
         match blocks.get(block) {
             Some(cell) => cell.set(bytemuck::cast(values.0)),
             None => {

@@ -267,7 +267,8 @@ pub unsafe fn move_by_digit<W: Integer>(
     shifts[me].set(shifts[me].get().wrapping_sub(first_slot.into()));
     block.sync();
 
-    // From here on, `held` has each key's slot.
+    // Each key's slot, two to a register.
+    let mut own = [0_u32; KEYS / 2];
     each_key::<W>(
         #[inline(always)]
         |i| {
@@ -280,7 +281,7 @@ pub unsafe fn move_by_digit<W: Integer>(
             }
             warp.sync();
             slot_at(slot as usize).set(held[i]);
-            held[i] = slot.cast();
+            own[i / 2] = no_hoist(own[i / 2] | slot << (i % 2 * 16));
         },
     );
     if depth != 0 {
@@ -321,23 +322,29 @@ pub unsafe fn move_by_digit<W: Integer>(
                 // SAFETY: it is the index of a key of this tile.
                 index = unsafe { *old_indices.get_unchecked(start + 32 * i) };
             }
-            slot_at(held[i].cast()).set(index.cast());
+            slot_at((own[i / 2] >> (i % 2 * 16)) as u16 as usize).set(index.cast());
         },
     );
     block.sync();
+    macro_rules! write_indices {
+        ($cells:ident, $value:expr) => {{
+            let slots = Places::new(me as u32, DIGITS, len);
+            each_key::<W>(
+                #[inline(always)]
+                |i| {
+                    let index = slot_at(slots.at(i)).get().cast::<u32>();
+                    let digit = (no_hoist(digits[i / 4]) >> (i % 4 * 8)) as u8;
+                    let to = destination(digit, slots.at(i));
+                    if let Some(cell) = $cells.get(to).filter(|_| slots.has(i)) {
+                        cell.set($value(index));
+                    }
+                },
+            );
+        }};
+    }
     let row_position = row as usize * pass.rows.position_step as usize;
-    let slots = Places::new(me as u32, DIGITS, len);
-    each_key::<W>(
-        #[inline(always)]
-        |i| {
-            let index = slot_at(slots.at(i)).get().cast::<u32>();
-            let to = destination((digits[i / 4] >> (i % 4 * 8)) as u8, slots.at(i));
-            if let Some(cell) = indices.get(to).filter(|_| slots.has(i)) {
-                cell.set(index);
-            }
-            if let Some(cell) = positions.get(to).filter(|_| slots.has(i)) {
-                cell.set(row_position + index as usize);
-            }
-        },
-    );
+    match positions.is_empty() {
+        true => write_indices!(indices, |index| index),
+        false => write_indices!(positions, |index| row_position + index as usize),
+    }
 }
