@@ -49,7 +49,8 @@ int main() {
         number(1 << 20, len, MOST);
         CUB(named("segment_sum", 28) + name, DeviceSegmentedReduce::Sum, x, y, 1 << 20, numbers, numbers + 1);
     }
-    for (auto [name, len] : {std::pair{"sort f32 2^21x32", 32}, {"sort f32 2^16x1024", 1024}}) {
+    for (int len : {32, 1024}) {
+        const char *name = len == 32 ? "sort f32 2^21x32" : "sort f32 2^16x1024";
         number(MOST_KEYS / len, len, MOST_KEYS);
         CUB(name, DeviceSegmentedSort::StableSortKeys, x, y, MOST_KEYS, MOST_KEYS / len, numbers, numbers + 1);
     }

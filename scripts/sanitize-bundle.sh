@@ -15,9 +15,10 @@ export suite=$unpacked/tests/suite
 skip='^misuse::|^cpu_device::|too_much_memory|a_process_may_exit'
 # Billions of elements, or 100,000 launches.
 skip+='|beyond_32_bits|more_elements_than_one_launch|memory_stays_flat'
-# racecheck knows barriers, but not that a release and an acquire order memory. It also stops
-# with an internal error when several host threads launch at once.
+# racecheck knows barriers, but not that a release and an acquire order memory. It also hangs, or
+# stops with an internal error, when several host threads launch at once.
 skip_racecheck='a_spin_on_another_thread|threads_that_share_a_device|one_threads_bad_index'
+skip_racecheck+='|another_thread_sees_only_whole_replays|threads_may_share_a_formula'
 
 # one TOOL TEST
 # shellcheck disable=SC2329 # xargs calls it.

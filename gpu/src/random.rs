@@ -93,8 +93,10 @@ impl Random {
         // The logarithm is of a value in (0, 1], with all the bits that small ones can hold.
         if const { size_of::<T>() == 4 } {
             let unit = (self.bits() as f32 + 0.5) / (1_u64 << 32) as f32;
-            let (radius, angle) =
-                (Float::sqrt(-2.0 * Float::ln(unit)), Float::mul_add(self.uniform::<f32>(), TAU, -PI));
+            let (radius, angle) = (
+                Float::sqrt(-2.0 * Float::ln(unit)),
+                Float::mul_add(self.uniform::<f32>(), TAU, -PI),
+            );
             return [fast::cos(angle), fast::sin(angle)].map(|side| (radius * side).cast());
         }
         let unit = (self.wide_bits() as f64 + 0.5) / (1_u128 << 64) as f64;

@@ -82,6 +82,9 @@ impl<T, R: ScanKernels<T>> Scan<T> for R {}
 #[macro_export]
 macro_rules! scan_kernels {
     ($reduction:ident for $types:tt) => {
+        $crate::scan_kernels!(@ $reduction for $types);
+    };
+    (@ $reduction:ident for $types:tt $(, min_blocks = $blocks:literal)?) => {
         const _: () = {
             type __Reduction = $reduction;
             // The kernels take the reduction's name, which their failures then give.
@@ -92,7 +95,7 @@ macro_rules! scan_kernels {
 
                 /// # Safety
                 /// As for `scan::run`.
-                #[warpwise_gpu::kernel(SEGMENTED = [false, true], __T = $types, threads = 256, __unnamed)]
+                #[warpwise_gpu::kernel(SEGMENTED = [false, true], __T = $types, threads = 256, $(min_blocks = $blocks,)? __unnamed)]
                 #[inline(always)]
                 pub unsafe fn $reduction<const SEGMENTED: bool, __T: warpwise_gpu::Element>(
                     thread: warpwise_gpu::Thread,

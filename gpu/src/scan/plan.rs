@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 pub const THREADS: usize = 256;
 /// The shared memory for one thread's run.
 pub const RUN_BYTES: usize = 128;
-pub const LONGEST_RUN: usize = 32;
+const LONGEST_RUN: usize = 32;
 /// The most lines of a tile, if a line has several tiles.
 pub const MOST_CHAINED_LINES: usize = 32;
 

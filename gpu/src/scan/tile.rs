@@ -1,6 +1,6 @@
 //! A block's tile: where it lies, and its copy in shared memory.
 
-use super::plan::{LONGEST_RUN, Plan, RUN_BYTES, THREADS, longest_run, slot_bytes};
+use super::plan::{Plan, RUN_BYTES, THREADS, longest_run, slot_bytes};
 use crate::prelude::*;
 use core::marker::PhantomData;
 
@@ -139,32 +139,38 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
         self.cell(run.slot ^ i).set(result);
     }
 
+    /// Calls `copy` with the address and the swizzled slot of each element that this thread copies.
+    #[inline(always)]
+    fn each_of_share<V>(&self, side: usize, array: &[V], mut copy: impl FnMut(*const V, u32)) {
+        let (Share { offset, step, slot, len }, bits) = (self.share(side), self.plan.thread_bits);
+        let (mut address, mut swizzled) =
+            (array.as_ptr().wrapping_offset(offset as isize), Self::swizzled(slot));
+        // The swizzle is linear in the bits of a slot. So from element `i` to the next, the bits that flip
+        // depend only on the trailing ones of `i`.
+        let take = |i: u32| {
+            copy(address, swizzled);
+            address = address.wrapping_offset(step as isize);
+            swizzled ^= Self::swizzled((i ^ (i + 1)) << bits);
+        };
+        let longest = const { longest_run::<T, U>() as u32 };
+        if len == longest {
+            // LLVM unrolls this, and then the loads are in flight together.
+            (0..longest).for_each(take);
+        } else {
+            (0..len).for_each(take);
+        }
+    }
+
     /// Copies the tile in, and syncs.
     ///
     /// # Safety
     /// The plan's lines lie in `input`.
     #[inline(always)]
     pub unsafe fn load(&self, input: &[T]) {
-        let Share { offset, step, slot, len } = self.share(INPUT);
-        let mut from = input.as_ptr().wrapping_offset(offset as isize);
-        let mut next = || {
-            // SAFETY: it is called `len` times, and those elements are on one of the plan's lines.
-            let element = unsafe { from.read() };
-            from = from.wrapping_offset(step as isize);
-            element
-        };
-        let put = |i: u32, element| {
-            self.cell(Self::swizzled(slot + (i << self.plan.thread_bits))).set(element);
-        };
-        let longest = const { longest_run::<T, U>() };
-        if len as usize == longest {
-            // All the loads are in flight at once.
-            let mut held = [T::zeroed(); LONGEST_RUN];
-            held.iter_mut().take(longest).for_each(|element| *element = next());
-            (0..longest).for_each(|i| put(i as u32, held[i]));
-        } else {
-            (0..len).for_each(|i| put(i, next()));
-        }
+        self.each_of_share(INPUT, input, |address, slot| {
+            // SAFETY: the element is on one of the plan's lines.
+            self.cell(slot).set(unsafe { address.read() });
+        });
         self.thread.block().sync();
     }
 
@@ -174,14 +180,10 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
     /// The plan's lines lie in `output`.
     #[inline(always)]
     pub unsafe fn store(&self, output: &[Cell<U>]) {
-        let Share { mut offset, step, mut slot, len } = self.share(OUTPUT);
         self.thread.block().sync();
-        for _ in 0..len {
+        self.each_of_share(OUTPUT, output, |address, slot| {
             // SAFETY: the element is on one of the plan's lines.
-            unsafe { output.get_unchecked(offset as usize) }
-                .set(self.cell(Self::swizzled(slot)).get());
-            offset += step;
-            slot += 1 << self.plan.thread_bits;
-        }
+            unsafe { &*address }.set(self.cell(slot).get());
+        });
     }
 }

@@ -200,9 +200,8 @@ pub unsafe fn move_by_digit<W: Integer>(
     let (counters, statuses) = scratch.split_at(DIGITS);
     let statuses = statuses.as_chunks::<DIGITS>().0;
     // SAFETY: the memory has room for a tile, and the counts of a tile add up to its slots.
-    let slot_at = |slot: usize| unsafe {
-        &*memory.as_ptr().cast::<SharedCell<W>>().wrapping_add(slot)
-    };
+    let slot_at =
+        |slot: usize| unsafe { &*memory.as_ptr().cast::<SharedCell<W>>().wrapping_add(slot) };
 
     next_slots.iter().for_each(|of_warp| of_warp[me].store(0));
     let number = if me == 0 { counters[pass.byte as usize].fetch_add(1) as u32 } else { 0 };
