@@ -137,7 +137,7 @@ impl Random {
 #[inline(always)]
 fn philox(seed: u64, stream: u64, block: u64) -> [u32; 4] {
     let halves = |wide: u64| (wide as u32, (wide >> 32) as u32);
-    // Without the barrier, LLVM keeps the words in 64 bits, and each product takes one more instruction.
+    // Without `no_hoist`, LLVM keeps the words in 64 bits, and each product takes one more instruction.
     let product = |factor: u64, word: u32| halves(factor * u64::from(no_hoist(word)));
     let ((mut a, mut b), (mut c, mut d), key) = (halves(block), halves(stream), halves(seed));
     unroll!(round < 10 => {

@@ -97,7 +97,8 @@ where
     }
 }
 
-// Blocks spend much of their time waiting for earlier tiles, so as many as shared memory allows should fit.
+// Blocks spend much of their time waiting for earlier tiles, so many should fit. An H100 has shared
+// memory for six.
 crate::scan_kernels!(@ RunningSum for [u8, u32, u64, f32, f64], min_blocks = 6);
 crate::scan_kernels!(RunningExtremum for [u32, u64, f32, f64]);
 

@@ -145,8 +145,8 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
         let (Share { offset, step, slot, len }, bits) = (self.share(side), self.plan.thread_bits);
         let (mut address, mut swizzled) =
             (array.as_ptr().wrapping_offset(offset as isize), Self::swizzled(slot));
-        // The swizzle is linear in the bits of a slot. So from element `i` to the next, the bits that flip
-        // depend only on the trailing ones of `i`.
+        // Element `i` has slot `slot ^ (i << bits)`, as the two have no bit in common, and the swizzle
+        // distributes over XOR. So only a few different patterns of bits flip from one element to the next.
         let take = |i: u32| {
             copy(address, swizzled);
             address = address.wrapping_offset(step as isize);

@@ -41,17 +41,17 @@ fn each_key<W>(mut step: impl FnMut(usize)) {
     }
 }
 
-/// A thread's evenly spaced places in a tile, of which the last may lie past the tile's end.
+/// A thread's evenly spaced places in a tile, some or all of which may lie past the tile's end.
 struct Places {
     first: usize,
     step: usize,
-    /// From the first place to the tile's last key.
+    /// From the first place to the tile's last key, which is negative if that comes before it.
     room: i32,
 }
 
 impl Places {
-    /// Make them again for each phase. The barriers stop LLVM from keeping one phase's 32 addresses and
-    /// comparisons in registers for the next.
+    /// Make them again for each phase. `no_hoist` stops LLVM from keeping one phase's 32 addresses and
+    /// comparisons in registers for the next, and the cast to `u16` shows it that no place overflows.
     #[inline(always)]
     fn new(first: u32, step: usize, len: u32) -> Self {
         let room = no_hoist((len as i32 - 1 - first as i32) as u32) as i32;
@@ -215,7 +215,7 @@ pub unsafe fn move_by_digit<W: Integer>(
     // last digit, so they take the last slots. No tile reads the totals of a row's last tile.
     let first = (warp.index() * tile_len::<W>() / WARPS + thread.lane()) as u32;
     let start = row_start + in_row + first as usize;
-    let own_slots = &next_slots[warp.index() % WARPS];
+    let warp_next_slots = &next_slots[warp.index() % WARPS];
     let (mut held, mut digits) = ([W::ZERO; KEYS], [0_u32; KEYS / 4]);
     let mut count = {
         #[inline(always)]
@@ -233,8 +233,8 @@ pub unsafe fn move_by_digit<W: Integer>(
                 #[inline(always)]
                 |i| {
                     let digit = (pass.digit(held[i]) | in_tile.ones_unless_has(i)) % DIGITS as u32;
-                    own_slots[digit as usize].add(1);
-                    // The barrier keeps four digits to a register.
+                    warp_next_slots[digit as usize].add(1);
+                    // `no_hoist` keeps four digits to a register.
                     digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
                 },
             );
@@ -247,6 +247,7 @@ pub unsafe fn move_by_digit<W: Integer>(
     }
     block.sync();
 
+    // Registers are scarce here, so the counts are read twice, and `shifts` is built up in shared memory.
     let total = next_slots.iter().map(|of_warp| of_warp[me].load()).sum::<u32>();
     let status = &statuses[number as usize][me];
     let mut before = 0;
@@ -267,12 +268,12 @@ pub unsafe fn move_by_digit<W: Integer>(
     block.sync();
 
     // Each key's slot, two to a register.
-    let mut own = [0_u32; KEYS / 2];
+    let mut key_slots = [0_u32; KEYS / 2];
     each_key::<W>(
         #[inline(always)]
         |i| {
             let digit = (digits[i / 4] >> (i % 4 * 8)) as u8;
-            let (peers, next_slot) = (warp.matching(digit), &own_slots[digit as usize]);
+            let (peers, next_slot) = (warp.matching(digit), &warp_next_slots[digit as usize]);
             let slot = next_slot.load() + (peers & ((1 << thread.lane()) - 1)).count_ones();
             warp.sync();
             if peers & (!1 << thread.lane()) == 0 {
@@ -280,7 +281,7 @@ pub unsafe fn move_by_digit<W: Integer>(
             }
             warp.sync();
             slot_at(slot as usize).set(held[i]);
-            own[i / 2] = no_hoist(own[i / 2] | slot << (i % 2 * 16));
+            key_slots[i / 2] = no_hoist(key_slots[i / 2] | slot << (i % 2 * 16));
         },
     );
     if depth != 0 {
@@ -312,16 +313,16 @@ pub unsafe fn move_by_digit<W: Integer>(
 
     // The indices take the same way through the slots.
     block.sync();
-    let in_tile = Places::new(first, 32, if old_indices.is_empty() { 0 } else { len });
+    let with_old_index = Places::new(first, 32, if old_indices.is_empty() { 0 } else { len });
     each_key::<W>(
         #[inline(always)]
         |i| {
-            let mut index = (in_row + in_tile.at(i)) as u32;
-            if in_tile.has(i) {
-                // SAFETY: it is the index of a key of this tile.
+            let mut index = (in_row + with_old_index.at(i)) as u32;
+            if with_old_index.has(i) {
+                // SAFETY: `old_indices` is not empty, and this is the index of a key of this tile.
                 index = unsafe { *old_indices.get_unchecked(start + 32 * i) };
             }
-            slot_at((own[i / 2] >> (i % 2 * 16)) as u16 as usize).set(index.cast());
+            slot_at((key_slots[i / 2] >> (i % 2 * 16)) as u16 as usize).set(index.cast());
         },
     );
     block.sync();
