@@ -15,6 +15,7 @@ const AMBIGUOUS_METHODS: &[&str] = &[
     "borrow_mut",
     "cast",
     "fill",
+    "filter",
     "max",
     "min",
     "product",
