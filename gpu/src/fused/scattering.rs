@@ -10,7 +10,7 @@ use crate::scatter::window::Window;
 use crate::{Atomic, Integer, Number, SharedAtomic, Thread, arch, monoid, reduce};
 use core::marker::PhantomData;
 
-/// The memory of a [`Table`], which covers the whole target.
+/// The memory of a `Table`, which covers the whole target.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct TableMemory<V, C> {

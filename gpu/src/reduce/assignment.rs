@@ -12,7 +12,7 @@ pub const THREADS: usize = 256;
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Division {
-    /// See [`Assignment::along_mask`].
+    /// See `Assignment::along_mask`.
     pub along_mask: u32,
     /// The grid is `groups` × `splits` blocks. A group takes a tile of lines at a time, and its
     /// `splits` blocks divide each of them.
