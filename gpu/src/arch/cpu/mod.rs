@@ -19,6 +19,7 @@ use half::{bf16, f16};
 use runtime::{POLLS_PER_TURN, with_context};
 
 /// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
+#[cfg(feature = "kernels")]
 pub const STACK_IS_SLOW: bool = false;
 
 /// Host builds have no PTX entries.

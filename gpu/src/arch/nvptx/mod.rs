@@ -41,6 +41,7 @@ use core::arch::{asm, global_asm};
 use half::{bf16, f16};
 
 /// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
+#[cfg(feature = "kernels")]
 pub const STACK_IS_SLOW: bool = true;
 
 /// Defines a PTX entry.
