@@ -84,6 +84,7 @@ macro_rules! scan_kernels {
     ($reduction:ident for $types:tt) => {
         $crate::scan_kernels!(@ $reduction for $types);
     };
+    // The built-in scans call this form, to limit their registers.
     (@ $reduction:ident for $types:tt $(, min_blocks = $blocks:literal)?) => {
         const _: () = {
             type __Reduction = $reduction;

@@ -74,6 +74,7 @@ impl Places {
         (i * self.step) as i32 <= self.room
     }
 
+    /// 0 if place `i` has a key, or else all ones.
     #[inline(always)]
     fn ones_unless_has(&self, i: usize) -> u32 {
         ((self.room - (i * self.step) as i32) >> 31) as u32
@@ -240,7 +241,7 @@ pub unsafe fn move_by_digit<W: Integer>(
             );
         }
     };
-    // Loads with no condition are all in flight at once.
+    // A whole tile needs no comparison for each key.
     match len as usize == tile_len::<W>() {
         true => count(Places::all(first, 32)),
         false => count(Places::new(first, 32, len)),
@@ -326,6 +327,7 @@ pub unsafe fn move_by_digit<W: Integer>(
         },
     );
     block.sync();
+    // A pass writes `indices` or `positions`, never both. A loop for each halves the bounds checks.
     macro_rules! write_indices {
         ($cells:ident, $value:expr) => {{
             let slots = Places::new(me as u32, DIGITS, len);
