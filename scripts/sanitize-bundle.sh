@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs `warpwise check` and the suite under compute-sanitizer, one test to a process:
-#   ./sanitize [memcheck|synccheck|racecheck]...
+#   [ONLY=REGEX] ./sanitize [memcheck|synccheck|racecheck]...
 # It prints each result as it comes, and a count for each tool.
 set -uo pipefail
 cd "$(dirname "$0")" || exit
@@ -9,10 +9,10 @@ export WARPWISE_REQUIRE_GPU=1
 unpacked=$(mktemp -d) || exit
 trap 'rm -rf "$unpacked"' EXIT
 tar -xJf tests.tar.xz -C "$unpacked" || exit
-export suite=$unpacked/tests/suite
+export suite=$unpacked/tests/suite warpwise=$unpacked/bin/warpwise
 
 # Wrong on purpose; for the CPU alone; failing calls to the driver on purpose; or bounded by a clock.
-skip='^misuse::|^cpu_device::|too_much_memory|a_process_may_exit'
+skip='^misuse::|^races::|^cpu_device::|too_much_memory|address_limit|a_process_may_exit|bad_ptx'
 # Billions of elements, or 100,000 launches.
 skip+='|beyond_32_bits|more_elements_than_one_launch|memory_stays_flat'
 # racecheck knows barriers, but not that a release and an acquire order memory. It also hangs, or
@@ -24,7 +24,7 @@ skip_racecheck+='|another_thread_sees_only_whole_replays|threads_may_share_a_for
 # shellcheck disable=SC2329 # xargs calls it.
 one() {
     local output command=("$suite" --include-ignored --exact "$2")
-    [ "$2" != check ] || command=(./warpwise check --device gpu)
+    [ "$2" != check ] || command=("$warpwise" check --device gpu)
     if output=$(timeout "${SECONDS_EACH:-300}" compute-sanitizer --tool "$1" --error-exitcode 9 \
         --require-cuda-init no --print-limit 2 "${command[@]}" 2>&1) && [[ $output != *Warning:* ]]; then
         echo "clean $1 $2" >&2
@@ -39,7 +39,7 @@ export -f one
 status=0
 for tool in "$@"; do
     [ "$tool" = racecheck ] && also="|$skip_racecheck" || also=
-    names=$(echo check && "$suite" --list | sed -n 's/: test$//p' | grep -vE "$skip$also") || exit
+    names=$(echo check && "$suite" --list | sed -n 's/: test$//p' | grep -E "${ONLY:-}" | grep -vE "$skip$also") || exit
     clean=$(xargs -P "$(nproc)" -n 1 bash -c 'one "$@"' one "$tool" <<<"$names" | wc -l) || status=1
     echo "$tool: $clean of $(wc -l <<<"$names") clean"
 done

@@ -109,7 +109,7 @@ impl<T: Element, M: Memory> Cell<T, M> {
     #[track_caller]
     pub fn get(&self) -> T {
         let base = self.0.get().cast::<u8>();
-        arch::observe::<M>(base, arch::Access::Read);
+        arch::observe::<M, T>(base.cast(), arch::Access::Read);
         with_word!(const { align_of::<T>() }, W => map_pieces(T::zeroed(), |offset, _: W| {
             // SAFETY: the piece is aligned and inside this cell, which is in memory `M`.
             unsafe { arch::read::<W, M>(base.add(offset).cast()) }
@@ -121,7 +121,7 @@ impl<T: Element, M: Memory> Cell<T, M> {
     #[track_caller]
     pub fn set(&self, value: T) {
         let base = self.0.get().cast::<u8>();
-        arch::observe::<M>(base, arch::Access::Write);
+        arch::observe::<M, T>(base.cast(), arch::Access::Write);
         with_word!(const { align_of::<T>() }, W => map_pieces(value, |offset, piece: W| {
             // Not every pattern is a `bool` or an enum, so the bits that were checked must be written.
             if TypeId::of::<T>() != TypeId::of::<T::Bits>() {

@@ -55,6 +55,7 @@ impl<X> Copy for Slice<X> {}
 pub trait Item {
     type Element;
     const ROLE: Role;
+    const IS_ATOMIC: bool = false;
 }
 
 impl<T: Element> Item for T {
@@ -65,6 +66,7 @@ impl<T: Element> Item for T {
 impl<T: Element, M: Memory> Item for Atomic<T, M> {
     type Element = T;
     const ROLE: Role = Cell::<T, M>::ROLE;
+    const IS_ATOMIC: bool = true;
 }
 
 impl<T: Element, M: Memory> Item for Cell<T, M> {
@@ -134,6 +136,8 @@ pub unsafe trait Entry<G> {
     /// The file, line and column of the attribute.
     const DEFINITION: (&'static str, u32, u32);
     const PARAMETERS: &'static [Parameter];
+    /// Whether it is one of the library's own.
+    const IS_BUILT_IN: bool = false;
     /// Whether it is an operation of formulas, which is never launched: the host pastes its PTX into
     /// other kernels. It gets none of checked mode's code.
     const IS_ROUTINE: bool = false;

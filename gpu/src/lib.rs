@@ -62,6 +62,7 @@ mod outline;
 mod packed;
 #[allow(missing_docs)]
 mod parameter;
+pub mod print;
 mod random;
 pub mod reduce;
 #[allow(missing_docs)]
@@ -138,11 +139,13 @@ pub mod __private {
     pub use crate::number::{Class, Primitive};
     pub use crate::outline::*;
     pub use crate::parameter::*;
+    pub use crate::print::line::*;
     pub use crate::reduce::assignment::Division;
     pub use crate::shaped::{Borrowed, fields::*, fixed::*, tensor::Strided, window::Windows};
     pub use crate::signature::*;
     pub use crate::thread_position::Gridded;
     pub use crate::walk::*;
+    pub use warpwise_macros::print_line;
 
     pub mod scan {
         pub use crate::scan::*;

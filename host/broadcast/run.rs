@@ -9,9 +9,10 @@ use crate::device::{Code, Use, Uses, keep_poison};
 use crate::error::Locator;
 use crate::geometry::{Operand, Region, Shape, broadcast_shapes, element_count};
 use crate::launch::Binder;
+use crate::tuning::Tuning;
 use crate::{Device, Error, Grid, Result};
 use std::borrow::Cow;
-use warpwise_gpu::__private::{Function, Operands, Pair, Signature, Sweep, Walk};
+use warpwise_gpu::__private::{Function, MOST_PLACES, Operands, Pair, Signature, Sweep, Walk};
 
 /// The shape that the inputs broadcast to.
 fn input_shape(binder: &Binder) -> Result<Shape> {
@@ -78,7 +79,7 @@ pub(crate) fn run<G, F: Function<G>>(
     let len = element_count(shape, 1)?;
     // `locator` is given the size of a block.
     let launch = |uses: &Uses, walk: Walk, groups, operands, locator: &dyn Fn(usize) -> Locator| {
-        device.submit(&code, uses, &mut |queue| {
+        binder.submit(device, (&code, uses), &mut |queue| {
             let geometry = Grid::threads(walk.places as usize).resolve(queue, 0)?;
             let sweep = Sweep { walk, groups, operands };
             // SAFETY: the tracks cover each element of the bound arrays once, and borrowing keeps
@@ -87,9 +88,15 @@ pub(crate) fn run<G, F: Function<G>>(
         })
     };
 
+    let mut tuning = device.tuning();
+    // The race checker tells threads apart, so elements that may race each need a thread of their own.
+    if binder.arrays.iter().any(|array| !array.is_atomic) {
+        tuning.wide_from = usize::MAX;
+    }
+
     // Small contiguous arrays of one size skip planning, which would take a tenth of the call.
     let is_flat = |it: &Operand| it.layout.len() == len && it.layout.is_contiguous();
-    if (1..device.tuning().wide_from).contains(&len)
+    if (1..tuning.wide_from.min(MOST_PLACES)).contains(&len)
         && coordinates == 0
         && binder.operands().flatten().all(is_flat)
     {
@@ -116,7 +123,7 @@ pub(crate) fn run<G, F: Function<G>>(
     if len == 0 {
         return device.submit(&code, &binder.uses, &mut |_| Ok(()));
     }
-    each_pass(device, region, &kernel, &binder.uses, &mut |uses, pass, locator| {
+    each_pass((device, &tuning), region, &kernel, &binder.uses, &mut |uses, pass, locator| {
         let mut operand = 0..;
         operands.tracks(&mut |track| pass.fill(&kernel, operand.next().unwrap_or(0), track));
         launch(uses, pass.region.walk(), pass.groups(&kernel), operands, locator)
@@ -133,7 +140,7 @@ type LaunchPass<'a> = dyn FnMut(&Uses, &Pass, &dyn Fn(usize) -> Locator) -> Resu
 /// Plans `region`, and calls `launch` for each pass. Each is an operation of its own, so that a fault
 /// tells which one failed.
 fn each_pass(
-    device: &Device,
+    (device, tuning): (&Device, &Tuning),
     mut region: Region,
     kernel: &Kernel,
     uses: &Uses,
@@ -141,7 +148,7 @@ fn each_pass(
 ) -> Result<()> {
     let (lead, numbers) = (plan::lead(&region, kernel), region.starts.len());
     let numbering = Numbering::add_to(&mut region, lead);
-    let passes = plan::plan(region, lead.unwrap_or(numbers), kernel, &device.tuning());
+    let passes = plan::plan(region, lead.unwrap_or(numbers), kernel, tuning);
     let mut uses = Cow::Borrowed(uses);
     // Poison carries a failure to the later passes, which then report none of their own.
     if passes.len() > 1 && uses.iter().all(|(_, how)| *how == Use::Read) {

@@ -2,6 +2,7 @@
 //!
 //! Back ends deal in plain addresses, and know nothing of the types that are built on them.
 
+use super::cell_array::CellArray;
 use super::code::{Code, Geometry};
 use super::poison::{Poison, Use};
 use super::step::Step;
@@ -26,6 +27,11 @@ pub(crate) const TICKETS: usize = 8192;
 /// depend on it. It is *reported* when a call returns it as `Error::Kernel`, which happens once.
 pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     fn is_gpu(&self) -> bool;
+
+    /// Whether its launches want their [`CellArray`]s.
+    fn checks_races(&self) -> bool {
+        false
+    }
 
     fn limits(&self) -> Limits;
 
@@ -128,6 +134,12 @@ pub(super) trait Backend: Any + Display + Send + Sync + RefUnwindSafe {
     /// Waits for queued work, and collects nothing.
     fn wait(&self);
 
+    /// Shows the lines that the ended launches have printed. It may wait for standard output, so the
+    /// caller must hold no lock.
+    fn show_printed(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Waits for queued work, and collects its failures. It reports none of them.
     fn collect_faults(&self) -> Result<()>;
 
@@ -187,7 +199,7 @@ pub(super) trait Operation {
         &mut self,
         geometry: Geometry,
         packet: *mut Report,
-        arguments: *const (),
+        arguments: (*const (), &[CellArray]),
     ) -> Result<()>;
 
     /// Keeps a locator for the launch that was just queued, if that may yet fail.

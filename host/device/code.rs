@@ -11,6 +11,7 @@ pub(crate) struct Code {
     pub symbol: &'static str,
     /// Its PTX, if it is one of the library's own.
     pub built_in: &'static BuiltIn,
+    pub is_built_in: bool,
     /// The file, line and column of its attribute.
     pub definition: (&'static str, u32, u32),
     pub parameters: &'static [Parameter],
@@ -36,6 +37,7 @@ impl Code {
             name: K::NAME,
             symbol: K::SYMBOL,
             built_in: const { &BuiltIn::named(K::SYMBOL) },
+            is_built_in: K::IS_BUILT_IN,
             definition: K::DEFINITION,
             parameters: K::PARAMETERS,
             packet_bytes: size_of::<Packet<K::Arguments>>(),

@@ -65,6 +65,10 @@ impl Device {
         self.backend().memory_held()
     }
 
+    pub(crate) fn checks_races(&self) -> bool {
+        self.backend().checks_races()
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.backend().limits()
     }

@@ -8,6 +8,7 @@ mod open;
 
 mod backend;
 mod buffer;
+mod cell_array;
 mod code;
 mod cpu;
 #[cfg(feature = "cuda")]
@@ -21,6 +22,7 @@ mod poison;
 mod queue;
 mod recorder;
 mod recording;
+mod seeds;
 mod step;
 mod sync;
 mod transfer;
@@ -28,6 +30,7 @@ mod workspace;
 
 pub(crate) use backend::TICKETS;
 pub(crate) use buffer::{Buffer, Uses, keep_poison, takes_any_bits};
+pub(crate) use cell_array::CellArray;
 pub(crate) use code::{Code, Geometry};
 pub use cpu::CpuOptions;
 #[cfg(feature = "cuda")]

@@ -2,6 +2,7 @@
 
 use super::backend::{BufferUses, Operation};
 use super::buffer::Uses;
+use super::cell_array::CellArray;
 use super::code::{Code, Geometry};
 use super::handle::Device;
 use super::poison::Use;
@@ -17,6 +18,8 @@ pub(crate) struct Queue<'a> {
     pub(super) operation: &'a mut dyn Operation,
     /// In a recording, the launches come here instead of to `operation`.
     pub(super) recorded: Option<&'a mut Vec<Step>>,
+    /// What the launches take as cells, where the device checks for races.
+    pub arrays: Vec<CellArray>,
 }
 
 impl Device {
@@ -31,16 +34,23 @@ impl Device {
         if self.is_recording() {
             return self.record_operation(code, uses, launches);
         }
-        let backend = self.backend();
-        let result = backend.run_operation(code, uses, &mut |operation| {
-            let result = launches(&mut Queue { code, operation, recorded: None });
+        let result = self.backend().run_operation(code, uses, &mut |operation| {
+            let result =
+                launches(&mut Queue { code, operation, recorded: None, arrays: Vec::new() });
             // Inside the operation, so that no other thread collects its failure before this.
             <dyn BufferUses>::update_poison(uses, &result);
             result
         });
+        self.end_borrows(uses, result)
+    }
+
+    /// Gives the `result` of queuing an operation. If that uses borrowed memory, it first waits.
+    #[inline]
+    pub(super) fn end_borrows(&self, uses: &Uses, result: Result<()>) -> Result<()> {
         if !uses.iter().any(|(buffer, _)| buffer.is_borrowed()) {
             return result;
         }
+        let backend = self.backend();
         // A borrow may end with this call, and the memory's owner cannot check it for poison.
         result.and(backend.collect_faults())?;
         let mut outputs = uses.iter().filter(|(it, how)| it.is_borrowed() && *how != Use::Read);
@@ -60,7 +70,7 @@ impl Device {
         }
         let mut steps = Vec::new();
         self.backend().run_operation(code, &Uses::new(), &mut |operation| {
-            launches(&mut Queue { code, operation, recorded: Some(&mut steps) })
+            launches(&mut Queue { code, operation, recorded: Some(&mut steps), arrays: Vec::new() })
         })?;
         Recorder::with(self, |recorder| {
             recorder.steps.append(&mut steps);
@@ -172,12 +182,12 @@ impl Queue<'_> {
         if let Some(steps) = &mut self.recorded {
             let packet = (packet.cast_const(), self.code.packet_bytes);
             // SAFETY: the caller's promise.
-            steps.push(Step::Launch(unsafe {
-                Launch::new(*self.code, geometry, packet, arguments)
-            }));
+            let mut launch = unsafe { Launch::new(*self.code, geometry, packet, arguments) };
+            launch.arrays.clone_from(&self.arrays);
+            steps.push(Step::Launch(launch));
             return Ok(());
         }
         // SAFETY: the geometry is checked above, and the caller promises the arguments.
-        unsafe { self.operation.launch(geometry, packet, arguments) }
+        unsafe { self.operation.launch(geometry, packet, (arguments, &self.arrays)) }
     }
 }

@@ -1,5 +1,6 @@
 //! What a recording is made of.
 
+use super::cell_array::CellArray;
 use super::code::{Code, Geometry};
 use crate::error::Locator;
 use std::mem::MaybeUninit;
@@ -17,6 +18,7 @@ pub(super) struct Launch {
     /// A copy of the kernel's `Packet`, in words of its largest alignment.
     packet: Box<[MaybeUninit<u128>]>,
     arguments_offset: usize,
+    pub arrays: Vec<CellArray>,
     pub locator: Option<Locator>,
     /// A kernel that was compiled at run time, to launch in place of `code`.
     #[cfg(feature = "cuda")]
@@ -40,6 +42,7 @@ impl Launch {
             geometry,
             packet: copy,
             arguments_offset: arguments.addr() - packet.addr(),
+            arrays: Vec::new(),
             locator: None,
             #[cfg(feature = "cuda")]
             piece: None,

@@ -13,7 +13,7 @@ impl Device {
     /// Waits for all queued work, and returns the first kernel failure not yet reported.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_host_access("synchronize")?;
-        self.backend().synchronize()
+        self.backend().synchronize().and(self.backend().show_printed())
     }
 }
 
@@ -38,13 +38,14 @@ impl Buffer {
         into: *mut u8,
         check: fn(&Self) -> Result<()>,
     ) -> Result<()> {
-        let _no_replay = lock_shared(&self.access);
-        check(self)?;
-        if part.is_empty() {
-            return Ok(());
-        }
-        // SAFETY: the source is inside the buffer, and the caller promises the destination.
-        unsafe { self.device.backend().download(self.address_of(&part), into, part.len()) }
+        let (backend, no_replay) = (self.device.backend(), lock_shared(&self.access));
+        let read = check(self).and_then(|()| match part.len() {
+            0 => Ok(()),
+            // SAFETY: the source is inside the buffer, and the caller promises the destination.
+            bytes => unsafe { backend.download(self.address_of(&part), into, bytes) },
+        });
+        drop(no_replay);
+        read.and(backend.show_printed())
     }
 
     /// # Safety

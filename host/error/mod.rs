@@ -35,7 +35,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A kernel panicked or misused a barrier. The arrays that it writes are now poisoned.
+    /// A kernel panicked, misused a barrier or raced. The arrays that it writes are now poisoned.
     #[error("{0}")]
     Kernel(Fault),
 
@@ -100,6 +100,27 @@ pub enum Error {
         asked: usize,
         /// The bytes that were free.
         free: usize,
+    },
+
+    /// Under one of the seeds of [`compare_seeds`](crate::CpuOptions::compare_seeds), the test failed or
+    /// gave another result.
+    #[error("under seed {seed}, {reason} (replay it with `CpuOptions::seed({seed})`)")]
+    #[non_exhaustive]
+    Seed {
+        /// The seed.
+        seed: u64,
+        /// The failure, or how the result differs from the first seed's.
+        reason: String,
+    },
+
+    /// Another rank of a [`Group`](crate::merge::Group) failed, or left it.
+    #[error("rank {rank} failed: {reason}")]
+    #[non_exhaustive]
+    Rank {
+        /// The lowest such rank.
+        rank: usize,
+        /// The text of its error.
+        reason: String,
     },
 
     /// No GPU can be used. The text says why.

@@ -119,7 +119,7 @@ impl<G, F: Feeds<G, C>, C: Consumer<F::Results>> Call<G, F, C> {
     /// The consumer's arguments are bound to the binder's buffers, and suit each launch and its geometry.
     unsafe fn submit(&self, launches: &[(Launch, Geometry, C::Arguments)]) -> Result<()> {
         let Job { device, kernel, .. } = &self.job;
-        device.submit(&Code::of::<Fed<G, C>, F>(), &self.binder.uses, &mut |queue| {
+        self.binder.submit(device, (&Code::of::<Fed<G, C>, F>(), &self.binder.uses), &mut |queue| {
             launches.iter().try_for_each(|(Launch { pass, runs }, geometry, consumer)| {
                 let (mut operands, mut operand) = (self.operands, 0..);
                 operands.tracks(&mut |track| pass.fill(kernel, operand.next().unwrap_or(0), track));

@@ -1,13 +1,13 @@
 //! Turning arrays into kernel parameters, and noting what the launch needs for them.
 
-use crate::device::{Use, Uses, keep_poison};
-use crate::geometry::{Operand, Shape};
+use crate::device::{CellArray, Code, Queue, Use, Uses, keep_poison};
+use crate::geometry::{Layout, Operand, Shape};
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Device, Element, Error, Result};
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 use warpwise_gpu::__private::{
-    Divisor, Fixed, Lengths, SHARED_ALIGN, Sink, Slice, Source, Strided, Track, Windows,
+    Divisor, Fixed, Item, Lengths, Role, SHARED_ALIGN, Sink, Slice, Source, Strided, Track, Windows,
 };
 
 /// The device, buffers, shared memory and operands of one call's arguments. No other crate can name
@@ -22,6 +22,10 @@ pub struct Binder {
     /// The element operands of a broadcast, in order. A plain scalar is `None`.
     pub(crate) inputs: SmallVec<[Option<Operand>; 3]>,
     pub(crate) outputs: SmallVec<[Operand; 1]>,
+    /// The arrays of cells, if the device checks for races.
+    pub(crate) arrays: Vec<CellArray>,
+    /// The arguments that have been started on, counting a struct's fields too.
+    pub(super) arguments: usize,
 }
 
 impl Binder {
@@ -33,6 +37,8 @@ impl Binder {
             tiles: None,
             inputs: SmallVec::new(),
             outputs: SmallVec::new(),
+            arrays: Vec::new(),
+            arguments: 0,
         }
     }
 
@@ -40,6 +46,56 @@ impl Binder {
     pub(crate) fn device(&self, advice: &str) -> Result<&Device> {
         let why = || format!("no argument is an array, so there is no device: {advice}");
         self.device.as_ref().ok_or_else(|| Error::Invalid(why()))
+    }
+
+    /// As [`Device::submit`], for launches with the bound arguments.
+    pub(crate) fn submit(
+        &self,
+        device: &Device,
+        (code, uses): (&Code, &Uses),
+        launches: &mut dyn FnMut(&mut Queue) -> Result<()>,
+    ) -> Result<()> {
+        device.submit(code, uses, &mut |queue| {
+            queue.arrays.clone_from(&self.arrays);
+            launches(queue)
+        })
+    }
+
+    /// Counts an argument, and gives the number of arrays of cells before it.
+    #[inline]
+    pub(super) fn start_argument(&mut self) -> usize {
+        self.arguments += 1;
+        self.arrays.len()
+    }
+
+    /// Gives the arrays after the first `known` their [`CellArray::parameter`].
+    #[inline]
+    pub(super) fn name_arrays(&mut self, known: usize, parameter: &'static str) {
+        self.arrays.iter_mut().skip(known).for_each(|array| array.parameter = parameter);
+    }
+
+    /// Notes an array of `X` whose elements the kernel indexes as `layout` does.
+    fn add_cells<X: Item, T: Element>(
+        &mut self,
+        array: &ArrayBase<T, impl Storage>,
+        layout: impl FnOnce() -> Result<Layout>,
+    ) -> Result<()> {
+        if X::ROLE == Role::GlobalCells && array.device().checks_races() {
+            let operand = Operand {
+                address: array.address(),
+                element_bytes: size_of::<T>(),
+                layout: layout()?,
+            };
+            let (argument, is_atomic) = (self.arguments, X::IS_ATOMIC);
+            self.arrays.push(CellArray {
+                parameter: "",
+                field: None,
+                argument,
+                is_atomic,
+                operand,
+            });
+        }
+        Ok(())
     }
 
     /// The element operands in the kernel's order.
@@ -139,11 +195,21 @@ impl Binder {
         self.operand(array, if whole { Use::Overwrite } else { Use::Modify })
     }
 
-    pub(crate) fn slice<X, T: Element, S: Storage>(
+    pub(crate) fn slice<X: Item, T: Element, S: Storage>(
         &mut self,
         array: &ArrayBase<T, S>,
         how: Use,
     ) -> Result<Slice<X>> {
+        self.add_contiguous(array, how)?;
+        self.add_cells::<X, T>(array, || Layout::new::<T>(&[array.len()]))?;
+        Ok(Slice { address: array.address(), len: array.len(), item: PhantomData })
+    }
+
+    fn add_contiguous<T: Element>(
+        &mut self,
+        array: &ArrayBase<T, impl Storage>,
+        how: Use,
+    ) -> Result<()> {
         if !array.is_contiguous() {
             return Err(Error::Shape(format!(
                 "a slice or array parameter needs a contiguous array, not shape {:?} with strides {:?}: \
@@ -152,12 +218,11 @@ impl Binder {
                 array.strides()
             )));
         }
-        self.add_use(array, how)?;
-        Ok(Slice { address: array.address(), len: array.len(), item: PhantomData })
+        self.add_use(array, how)
     }
 
     /// The array has the parameter's lengths, or at most one axis and as many elements.
-    pub(super) fn fixed<X, L: Lengths, T: Element>(
+    pub(super) fn fixed<X: Item, L: Lengths, T: Element>(
         &mut self,
         array: &ArrayBase<T, impl Storage>,
         how: Use,
@@ -169,11 +234,12 @@ impl Binder {
                 "an array parameter of size {lengths:?} cannot take shape {shape:?}"
             )));
         }
-        let Slice::<X> { address, .. } = self.slice(array, how)?;
-        Ok(Fixed { address, item: PhantomData })
+        self.add_contiguous(array, how)?;
+        self.add_cells::<X, T>(array, || Layout::new::<T>(&lengths))?;
+        Ok(Fixed { address: array.address(), item: PhantomData })
     }
 
-    pub(super) fn tensor<X, const N: usize, T: Element>(
+    pub(super) fn tensor<X: Item, const N: usize, T: Element>(
         &mut self,
         array: &ArrayBase<T, impl Storage>,
         how: Use,
@@ -190,6 +256,7 @@ impl Binder {
         }
         let shape = shape.map(|len| len as u32);
         self.add_use(array, how)?;
+        self.add_cells::<X, T>(array, || Ok(array.layout.clone()))?;
         let strides = std::array::from_fn(|axis| array.strides()[axis] * size_of::<T>() as isize);
         Ok(Strided { address: array.address(), shape, strides, item: PhantomData })
     }

@@ -53,7 +53,12 @@ impl Arguments<()> for () {
 #[diagnostic::do_not_recommend]
 impl<A: Matches<(), S::List>, S: FieldList> Argument<Grouped<S>> for A {
     fn bind(self, binder: &mut Binder) -> Result<Grouped<S>> {
-        self.bind_all(binder).map(Grouped)
+        let (known, own) = (binder.arrays.len(), binder.arguments);
+        let list = self.bind_all(binder)?;
+        for array in &mut binder.arrays[known..] {
+            array.field = S::NAMES.get(array.argument - own - 1).copied();
+        }
+        Ok(Grouped(list))
     }
 }
 
@@ -95,7 +100,10 @@ pub trait Fits<Name, Declared, P> {
 #[diagnostic::do_not_recommend]
 impl<A: Argument<P>, Name, Declared, P> Fits<Name, Declared, P> for A {
     fn bind_one(self, binder: &mut Binder) -> Result<P> {
-        self.bind(binder)
+        let known = binder.start_argument();
+        let bound = self.bind(binder)?;
+        binder.name_arrays(known, std::any::type_name::<Name>());
+        Ok(bound)
     }
 }
 

@@ -121,7 +121,8 @@ unsafe fn launch<G, K: Entry<G>>(
     let mut binder = Binder::new(device.cloned(), K::SHARED);
     binder.tiles = grid.tile_counts()?;
     let arguments = arguments.bind(&mut binder)?;
-    binder.device("use `launch_on`")?.submit(&Code::of::<G, K>(), &binder.uses, &mut |queue| {
+    let device = binder.device("use `launch_on`")?;
+    binder.submit(device, (&Code::of::<G, K>(), &binder.uses), &mut |queue| {
         // SAFETY: the binder made these arguments, and counted their buffers and shared memory.
         unsafe { queue.launch(grid.resolve(queue, binder.shared)?, arguments) }
     })

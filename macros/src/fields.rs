@@ -32,6 +32,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let unbounded = with_lifetime(&own, parse_quote!('static));
     let lent = with_lifetime(&own, parse_quote!('__lent));
     let list = list_type(&arguments);
+    let names = data.fields.members().map(|member| quote!(#member).to_string());
     Ok(quote! {
         impl #declared #private::Borrowed for #own #bounds {
             type Argument = #private::Grouped<#unbounded>;
@@ -40,6 +41,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         impl #declared #private::FieldList for #unbounded #bounds {
             type List = #list;
             type Lent<'__lent> = #lent;
+            const NAMES: &'static [&'static str] = &[#(#names),*];
 
             #[inline(always)]
             #[allow(unused_unsafe)]

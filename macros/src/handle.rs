@@ -300,6 +300,7 @@ impl Handle {
         let Marker { unsafety, name: marker, items: marker_items } = marker;
         let (private, types) = (quote!(warpwise_gpu::__private), self.type_parameters());
         let (label, is_routine) = (self.function.sig.ident.to_string(), self.options.is_routine);
+        let is_built_in = std::env::var("CARGO_CRATE_NAME").is_ok_and(|it| it == "warpwise_gpu");
         let (mut generics, own_type) = (self.generics(), self.own_type());
         let mut marker_arguments = quote!((#types));
         if let Some(Fusion { consumer, bound, .. }) = &fusion {
@@ -317,6 +318,7 @@ impl Handle {
                 const DEFINITION: (&'static str, u32, u32) =
                     (::core::file!(), ::core::line!(), ::core::column!());
                 const PARAMETERS: &'static [#private::Parameter] = &[#(#descriptions),*];
+                const IS_BUILT_IN: bool = #is_built_in;
                 const IS_ROUTINE: bool = #is_routine;
                 const SYMBOL: &'static str = {
                     #choose

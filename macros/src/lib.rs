@@ -9,6 +9,7 @@ mod kernel;
 mod options;
 mod outline;
 mod parameter;
+mod print;
 mod sharing;
 
 use proc_macro::TokenStream;
@@ -174,6 +175,14 @@ pub fn fields(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn atomic(assignment: TokenStream) -> TokenStream {
     finish(syn::parse(assignment).and_then(|assignment| atomic::expand(&assignment)))
+}
+
+/// What `println!` and `dbg!` expand to. It takes the device crate's path, whether the line is for standard
+/// error, and the arguments of `format_args!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn print_line(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(print::expand))
 }
 
 fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {

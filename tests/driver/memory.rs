@@ -29,7 +29,8 @@ fn freed_memory_is_given_back_before_running_out() {
             else {
                 panic!()
             };
-            assert!(said == asked && (23 << 20..24 << 20).contains(&free));
+            // The device keeps between 1 and 2 MiB for its records and its printed lines.
+            assert!(said == asked && (22 << 20..23 << 20).contains(&free), "{free} bytes are free");
         }
         driver().errors.insert("cuMemAllocFromPoolAsync", 987);
         assert_error(device.zeros::<u8>([100]), &["allocation failed", "987"]);

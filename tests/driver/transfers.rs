@@ -37,7 +37,7 @@ fn a_large_copy_works_where_nothing_can_be_pinned() {
         driver().errors.insert("cuMemHostAlloc", 2);
         let x = device.array(&vec![7_u8; 20 << 20], [20 << 20])?;
         assert_eq!(x.slice(s![-1])?.item()?, 7);
-        assert_eq!(driver().pinned, 8);
+        assert_eq!(driver().pinned, 12, "only the device's three flags are pinned");
         driver().errors.insert("cuMemHostAlloc", 2);
         assert_error(device.pinned::<u8>(100), &["no room to pin 100 bytes"]);
         Ok(())

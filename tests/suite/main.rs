@@ -16,6 +16,8 @@ mod maths;
 mod misuse;
 mod moments;
 mod own_maths;
+mod printing;
+mod races;
 mod random;
 mod reduce;
 mod replay;

@@ -27,16 +27,21 @@ pub fn note_skipped(what: &str) {
 /// Runs the calling test again in a process of its own, after the shell command `setup`. There it
 /// calls `test`.
 pub fn in_own_process(setup: &str, test: impl FnOnce() -> Result<()>) {
-    if let Some(output) = own_process(setup, test) {
-        let text =
-            [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).to_string());
-        assert!(
-            output.status.success() && text[0].contains("1 passed"),
-            "{}: {}",
-            output.status,
-            text.concat()
-        );
-    }
+    passing_process(setup, test);
+}
+
+/// As [`in_own_process`]. The parent gets the child's standard output and standard error.
+pub fn passing_process(setup: &str, test: impl FnOnce() -> Result<()>) -> Option<[String; 2]> {
+    let output = own_process(setup, test)?;
+    let text = [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).to_string());
+    let has_passed = output.status.success() && text[0].contains("1 passed");
+    assert!(has_passed, "{}: {}", output.status, text.concat());
+    Some(text)
+}
+
+/// What `test` writes to standard error in a process of its own. That process gets `None`.
+pub fn stderr_of(test: impl FnOnce() -> Result<()>) -> Option<String> {
+    passing_process("", test).map(|[_, errors]| errors)
 }
 
 /// As [`in_own_process`], for a test that may end its process. The child gets `None`.
@@ -54,9 +59,9 @@ pub fn own_process(setup: &str, test: impl FnOnce() -> Result<()>) -> Option<Out
     Some(child.env(MARK, "1").output().unwrap())
 }
 
-/// The CPU device, with its checks on in any build.
+/// The CPU device, on which every race is an error in any build.
 pub fn cpu() -> Device {
-    Device::cpu_with(CpuOptions::default().check_races(true))
+    Device::cpu_with(CpuOptions::default().check_global_races(true))
 }
 
 /// Runs `test` on the CPU device, and on the GPU if there is one.
@@ -124,7 +129,7 @@ pub fn numbers(device: &Device, shape: impl AsRef<[usize]>) -> Result<Array<i32>
 pub fn under_each_schedule(test: impl Fn(&Device) -> Result<()>) {
     on_each_device(&test);
     for seed in 0..3 {
-        let device = Device::cpu_with(CpuOptions::default().seed(seed));
+        let device = Device::cpu_with(CpuOptions::default().check_global_races(true).seed(seed));
         test(&device).unwrap_or_else(|e| panic!("with seed {seed}: {e}"));
     }
 }

@@ -24,6 +24,8 @@ fn main() -> warpwise::Result<()> {
 #[test]
 fn counts_on_the_cpu_device() -> warpwise::Result<()> {
     let velocities = [Vec3::ONE, Vec3::new(3.0, 4.0, 0.0), Vec3::ZERO];
-    assert_eq!(energetic(&Device::cpu(), &velocities, 2.0, 2.5)?, 2);
+    // Any race is an error, and so is a result that depends on the order of the threads.
+    let options = warpwise::CpuOptions::default().check_global_races(true);
+    assert_eq!(options.compare_seeds(0..4, |device| energetic(device, &velocities, 2.0, 2.5))?, 2);
     Ok(())
 }

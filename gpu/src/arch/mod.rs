@@ -30,9 +30,6 @@ pub fn site() -> Site {
 pub enum Access {
     Read,
     Write,
-    /// A load, or an operation that reads before it writes.
-    AtomicRead,
-    AtomicWrite,
 }
 
 /// The atomic operations that hardware may have.

@@ -6,8 +6,8 @@ use super::{Atomic, Operand, Ordering, Scope, add_run};
 use crate::arch::Native;
 use crate::{Complex, Element, Float, Memory, Number};
 
-/// The types with [`add`](Atomic::add) and [`sub`](Atomic::sub): numbers, arrays of numbers, and
-/// complex numbers.
+/// The types with [`add`](Atomic::add) and [`sub`](Atomic::sub): numbers, arrays of numbers,
+/// complex numbers, and [`ExactSum`](crate::ExactSum).
 ///
 /// An array or a complex number is not atomic as a whole. Each of its components is, by itself. So
 /// another thread may see some components of an addition and not yet the others, but none is lost.

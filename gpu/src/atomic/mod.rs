@@ -31,7 +31,7 @@ pub use order::{
     StoreOrdering, fence, scope,
 };
 
-use crate::arch::{self, Access};
+use crate::arch;
 use crate::element::{Element, from_bits, is_word, to_bits};
 use crate::{Global, Memory, Shared};
 use core::cell::UnsafeCell;
@@ -131,10 +131,9 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
         unsafe { &*(&raw const *self).cast() }
     }
 
-    /// The cell as the back end takes it, announcing `access`.
+    /// The cell as the back end takes it.
     #[inline(always)]
-    #[track_caller]
-    fn place(&self, access: Access) -> arch::Place<'_, T, M, S, O> {
+    fn place(&self) -> arch::Place<'_, T, M, S, O> {
         const {
             assert!(
                 is_word::<T>() && align_of::<T>() == size_of::<T>(),
@@ -142,7 +141,6 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
                  add `#[repr(align(N))]`"
             );
         }
-        arch::observe::<M>(self.value.get().cast(), access);
         // SAFETY: cells exist only in memory `M`, and the size and alignment are checked above.
         unsafe { arch::Place::new(&self.value) }
     }
@@ -162,7 +160,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     where
         O: LoadOrdering,
     {
-        self.seen(self.place(Access::AtomicRead).load())
+        self.seen(self.place().load())
     }
 
     /// Writes the value.
@@ -173,7 +171,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
         O: StoreOrdering,
     {
         let bits = to_bits(V::convert(value, Seal));
-        self.place(Access::AtomicWrite).store(bits);
+        self.place().store(bits);
     }
 
     /// Writes the value and returns the old one.
@@ -181,7 +179,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     #[track_caller]
     pub fn swap<V: Operand<T>>(&self, value: V) -> T {
         let bits = to_bits(V::convert(value, Seal));
-        self.seen(self.place(Access::AtomicRead).swap(bits))
+        self.seen(self.place().swap(bits))
     }
 
     /// Writes `new` if the cell holds the same bits as `current`, so NaN can match and −0 does not
@@ -195,7 +193,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
         new: N,
     ) -> Result<T, T> {
         let (current, new) = (to_bits(C::convert(current, Seal)), to_bits(N::convert(new, Seal)));
-        let old = self.place(Access::AtomicRead).compare_exchange(current, new);
+        let old = self.place().compare_exchange(current, new);
         if old != current {
             return Err(self.seen(old));
         }
@@ -211,7 +209,7 @@ impl<T: Element, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
     #[inline(always)]
     #[track_caller]
     pub fn update(&self, mut f: impl FnMut(T) -> T) -> T {
-        self.seen(self.place(Access::AtomicRead).update(false, |old| to_bits(f(from_bits(old)))))
+        self.seen(self.place().update::<true>(false, |old| to_bits(f(from_bits(old)))))
     }
 }
 

@@ -7,7 +7,8 @@ use half::{bf16, f16};
 /// A value that an atomic cell of `T` accepts.
 ///
 /// Any integer or float goes into a float cell, rounded to nearest once. Any integer goes into an
-/// integer cell; one that does not fit is a kernel error. Other cells take their own type.
+/// integer cell; one that does not fit is a kernel error. An [`ExactSum`](crate::ExactSum) takes
+/// floats and integers within its range. Other cells take their own type.
 ///
 /// ```
 /// use warpwise::prelude::*;

@@ -3,7 +3,7 @@
 use super::operand::Seal;
 use super::order::Order;
 use super::{Atomic, Operand, Ordering, Scope};
-use crate::arch::{self, Access, Native};
+use crate::arch::{self, Native};
 use crate::element::{from_bits, to_bits};
 use crate::{Integer, Memory, Number, Scalar};
 use core::ops::{BitAnd, BitOr, BitXor, Shl, Shr};
@@ -74,14 +74,30 @@ impl<T: Scalar, M: Memory, S: Scope, O: Ordering> Atomic<T, M, S, O> {
         value: T,
         f: impl Fn(T, T) -> T,
     ) -> T {
-        let place = self.place(Access::AtomicRead);
-        let native = op.and_then(|op| place.native::<FETCH>(op, to_bits(value)));
-        let old = native.unwrap_or_else(|| {
+        let old = self.apply::<FETCH>(op, value, f);
+        if FETCH { self.seen(old) } else { value }
+    }
+
+    /// As [`modify`](Self::modify), for a caller that cannot be waiting on the old bits.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn apply<const FETCH: bool>(
+        &self,
+        op: Option<Native>,
+        value: T,
+        f: impl Fn(T, T) -> T,
+    ) -> u128 {
+        let place = self.place();
+        // Closures would hide the caller's line.
+        if let Some(op) = op
+            && let Some(old) = place.native::<FETCH>(op, to_bits(value))
+        {
+            old
+        } else {
             // Most contended extrema change nothing, and a relaxed one then need not write.
             let lazy = matches!(op, Some(Native::Min | Native::Max)) && O::ORDER == Order::Relaxed;
-            place.update(lazy, |old| to_bits(f(from_bits(old), value)))
-        });
-        if FETCH { self.seen(old) } else { value }
+            place.update::<FETCH>(lazy, |old| to_bits(f(from_bits(old), value)))
+        }
     }
 }
 

@@ -104,6 +104,7 @@ pub trait StoreOrdering: Ordering {}
 pub trait FenceOrdering: Ordering {}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Reach {
     Block,
     Device,
@@ -111,6 +112,7 @@ pub enum Reach {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Order {
     Relaxed,
     Acquire,

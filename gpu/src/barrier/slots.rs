@@ -72,7 +72,7 @@ impl<T: Element, const N: usize> Span<T, N> {
         unroll!(i < N => {
             let address = self.0.wrapping_add(i).cast();
             if (i as u32) < len {
-                arch::observe::<Shared>(address, Access::Read);
+                arch::observe::<Shared, T>(self.0.wrapping_add(i), Access::Read);
             }
             if i.is_multiple_of(Self::CHUNK) {
                 // SAFETY: the chunk is in the scratch, and aligned to its size.
@@ -88,7 +88,7 @@ impl<T: Element, const N: usize> Span<T, N> {
     pub fn set(self, values: [T; N]) {
         let mut chunk = Packed::default();
         unroll!(i < N => {
-            arch::observe::<Shared>(self.0.wrapping_add(i).cast(), Access::Write);
+            arch::observe::<Shared, T>(self.0.wrapping_add(i), Access::Write);
             chunk.put(i % Self::CHUNK, values[i]);
             if (i + 1).is_multiple_of(Self::CHUNK) {
                 let address = self.0.wrapping_add(i + 1).wrapping_sub(Self::CHUNK).cast();

@@ -6,6 +6,7 @@ pub trait FieldList: 'static {
     type List: Copy;
     /// The same struct with the lifetime `'a`.
     type Lent<'a>;
+    const NAMES: &'static [&'static str];
 
     /// # Safety
     /// The host bound `list` for the running launch.

@@ -8,7 +8,7 @@ use crate::device::backend::{Backend, BufferUses, Operation, Prepared, Transfer}
 use crate::device::poison::{Poison, Use};
 use crate::device::step::Step;
 use crate::device::sync::lock_shared;
-use crate::device::{Code, Geometry};
+use crate::device::{CellArray, Code, Geometry};
 use crate::tuning::{Limits, Tuning};
 use crate::{Error, Result};
 use std::fmt;
@@ -37,9 +37,10 @@ impl Cpu {
                     with_exposed_provenance_mut::<u8>(*address).write_bytes(0, *bytes);
                     return Ok(());
                 }
-                Step::Launch(it) => {
-                    (launch::run(&it.code, it.geometry, it.arguments(), self.options), &it.locator)
-                }
+                Step::Launch(it) => (
+                    launch::run(&it.code, it.geometry, (it.arguments(), &it.arrays), self.options),
+                    &it.locator,
+                ),
             }
         };
         match (launched, locator) {
@@ -60,6 +61,10 @@ fn limits() -> Limits {
 impl Backend for Cpu {
     fn is_gpu(&self) -> bool {
         false
+    }
+
+    fn checks_races(&self) -> bool {
+        self.options.has_checks()
     }
 
     fn limits(&self) -> Limits {
@@ -219,7 +224,7 @@ impl Operation for CpuOperation<'_> {
         &mut self,
         geometry: Geometry,
         _packet: *mut Report,
-        arguments: *const (),
+        arguments: (*const (), &[CellArray]),
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { launch::run(self.code, geometry, arguments, self.options) }

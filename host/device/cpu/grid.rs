@@ -2,17 +2,21 @@
 
 use super::options::CpuOptions;
 use super::panic::SourceLocation;
+use super::race::Races;
 use super::stacks;
 use crate::Error;
-use crate::device::{Code, Geometry, lock};
+use crate::device::{CellArray, Code, Geometry, lock};
 use crate::error::Details;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use warpwise_gpu::__private::runtime::Printed;
 
 pub struct Grid<'a> {
     pub code: &'a Code,
     pub geometry: Geometry,
     pub options: CpuOptions,
+    pub races: Option<Races<'a>>,
+    pub printed: Mutex<Printed>,
     arguments: *const (),
     next_block: AtomicUsize,
     /// The first failure. Every block stops when it sees one.
@@ -40,13 +44,15 @@ impl<'a> Grid<'a> {
     pub unsafe fn new(
         code: &'a Code,
         geometry: Geometry,
-        arguments: *const (),
+        (arguments, arrays): (*const (), &'a [CellArray]),
         options: CpuOptions,
     ) -> Self {
         Self {
             code,
             geometry,
             options,
+            races: Races::new(code, arrays, options),
+            printed: Mutex::default(),
             arguments,
             next_block: AtomicUsize::new(0),
             failure: OnceLock::new(),
@@ -123,6 +129,7 @@ impl<'a> Grid<'a> {
 
     /// The result of the launch, once every block has stopped.
     pub fn finish(self) -> crate::Result<()> {
+        lock(&self.printed).show();
         if self.ran_out_of_resources.into_inner() {
             stacks::release_idle();
         }
@@ -137,6 +144,7 @@ impl<'a> Grid<'a> {
         if barrier.arrived == self.geometry.blocks {
             barrier.round += 1;
             barrier.arrived = 0;
+            self.races.iter().for_each(Races::sync_grid);
             self.barrier_changed.notify_all();
         }
         let barrier =

@@ -5,17 +5,17 @@ use super::grid::Grid;
 use super::options::CpuOptions;
 use super::{overflow, panic, stacks, workers};
 use crate::Result;
-use crate::device::{Code, Geometry};
+use crate::device::{CellArray, Code, Geometry};
 use std::thread::Scope;
 
 /// Runs the launch to its end.
 ///
 /// # Safety
-/// `arguments` points to the kernel's arguments, bound for this geometry.
+/// The first of `arguments` points to the kernel's arguments, bound for this geometry.
 pub unsafe fn run(
     code: &Code,
     geometry: Geometry,
-    arguments: *const (),
+    arguments: (*const (), &[CellArray]),
     options: CpuOptions,
 ) -> Result<()> {
     panic::install_hook();

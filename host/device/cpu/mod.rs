@@ -13,8 +13,7 @@
 //! and [`diagnose`] says what each is waiting for.
 //!
 //! The first failure ends the launch, and the suspended threads are unwound. It may be a deadlock,
-//! a [`panic`](mod@panic), a stack [`overflow`], an endless [`spin`], or a [`race`] on shared
-//! memory.
+//! a [`panic`](mod@panic), a stack [`overflow`], an endless [`spin`], or a [`race`].
 
 mod backend;
 mod block;

@@ -22,7 +22,8 @@ use std::time::Duration;
 #[must_use]
 pub struct CpuOptions {
     pub(super) seed: Option<u64>,
-    pub(super) check_races: bool,
+    check_races: bool,
+    pub(super) check_global_races: bool,
     pub(super) longest_wait: Duration,
 }
 
@@ -31,6 +32,7 @@ impl Default for CpuOptions {
         Self {
             seed: None,
             check_races: cfg!(debug_assertions),
+            check_global_races: false,
             longest_wait: Duration::from_secs(10),
         }
     }
@@ -45,8 +47,38 @@ impl CpuOptions {
 
     /// Whether races on shared memory and reads of unwritten shared memory are errors. By default
     /// they are in debug builds.
+    ///
+    /// It also warns, on standard error, of the races that only
+    /// [`check_global_races`](Self::check_global_races) makes errors, and of a table of `SharedAtomic`s
+    /// that is read with no sync after its updates.
     pub fn check_races(self, check_races: bool) -> Self {
         Self { check_races, ..self }
+    }
+
+    /// Whether every race is an error, in any build and whatever [`check_races`](Self::check_races) says.
+    /// That adds races on global memory, and those on shared memory where a release and an acquire fail
+    /// to order the two accesses. It is off by default. Turn it on in tests.
+    ///
+    /// ```
+    /// use warpwise::{CpuOptions, gpu::prelude::*, prelude::*};
+    ///
+    /// #[kernel]
+    /// pub fn count(total: &[Cell<u32>]) {
+    ///     total[0].set(total[0].get() + 1);
+    /// }
+    ///
+    /// let device = Device::cpu_with(CpuOptions::default().check_global_races(true));
+    /// let error = count.launch(Grid::blocks(1, 256), &mut device.zeros([1])?).unwrap_err();
+    /// assert!(error.to_string().contains("a race on global memory"));
+    /// assert!(error.to_string().contains("`total[0]`"));
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
+    pub fn check_global_races(self, check_global_races: bool) -> Self {
+        Self { check_global_races, ..self }
+    }
+
+    pub(super) fn has_checks(self) -> bool {
+        self.check_races || self.check_global_races
     }
 
     /// How long a block may spin on atomics that do not change before that is an error. The default

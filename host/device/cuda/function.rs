@@ -13,12 +13,15 @@ const MAX_THREADS: i32 = 0;
 const STATIC_SHARED_BYTES: i32 = 1;
 const MAX_DYNAMIC_SHARED_BYTES: i32 = 8;
 
-pub(super) struct Module {
+/// The `CUresult`s for an invalid image, one for another GPU, invalid PTX, and PTX that is too new.
+const BAD_IMAGE: [i32; 4] = [200, 209, 218, 222];
+
+pub(crate) struct Module {
     card: &'static Card,
     handle: Handle,
 }
 
-pub(super) struct Function {
+pub(crate) struct Function {
     module: Arc<Module>,
     handle: Handle,
     pub max_threads: usize,
@@ -38,8 +41,27 @@ unsafe impl Send for Module {}
 unsafe impl Sync for Module {}
 
 impl Module {
-    /// Loads PTX or a cubin. An error names `symbol`.
-    pub fn load(card: &'static Card, symbol: &str, mut image: Vec<u8>) -> Result<Self> {
+    /// Loads PTX or a cubin of Warpwise's own. An error names `symbol`.
+    pub(super) fn load(card: &'static Card, symbol: &str, image: Vec<u8>) -> Result<Self> {
+        Self::try_load(card, image)?.map_err(|(_, why)| Error::Driver {
+            message: format!("the driver cannot load `{symbol}`: {why}"),
+        })
+    }
+
+    /// Loads PTX from another compiler. If that is at fault, the error is not the driver's.
+    pub(super) fn load_foreign(card: &'static Card, ptx: &str) -> Result<Self> {
+        Self::try_load(card, ptx.into())?.map_err(|(code, why)| {
+            let message = format!("the driver cannot load the PTX: {why}");
+            if BAD_IMAGE.contains(&code) {
+                Error::Invalid(message)
+            } else {
+                Error::Driver { message }
+            }
+        })
+    }
+
+    /// The module, or the driver's code with its meaning and its log.
+    fn try_load(card: &'static Card, mut image: Vec<u8>) -> Result<Result<Self, (i32, String)>> {
         let _entered = card.context.enter()?;
         image.push(0);
         let mut module = null_mut();
@@ -54,11 +76,9 @@ impl Module {
         };
         if code != 0 {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            let why = driver::describe(code);
-            let message = format!("the driver cannot load `{symbol}`: {why}\n{log}");
-            return Err(Error::Driver { message });
+            return Ok(Err((code, format!("{}\n{log}", driver::describe(code)))));
         }
-        Ok(Self { card, handle: module })
+        Ok(Ok(Self { card, handle: module }))
     }
 }
 
@@ -141,7 +161,16 @@ impl Function {
     }
 }
 
-/// Queues a kernel on `stream`.
+/// The sizes of a launch, as CUDA takes them.
+#[derive(Clone, Copy)]
+pub(crate) struct Dimensions {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Dynamic shared memory, in bytes.
+    pub shared: usize,
+}
+
+/// Queues one of Warpwise's kernels on `stream`.
 ///
 /// # Safety
 /// `function` is a loaded kernel, and `packet` points to its parameter. The addresses in that are
@@ -153,20 +182,34 @@ pub(super) unsafe fn launch(
     mut packet: Handle,
     cooperative: bool,
 ) -> Result<()> {
-    let [blocks, threads, shared] =
-        [geometry.blocks, geometry.threads, geometry.shared].map(|size| size as u32);
-    let parameters = &raw mut packet;
+    let [grid, block] = [geometry.blocks, geometry.threads].map(|size| [size as u32, 1, 1]);
+    let dimensions = Dimensions { grid, block, shared: geometry.shared };
+    // SAFETY: the caller's promise.
+    unsafe { launch_with(function, stream, dimensions, &raw mut packet, cooperative) }
+}
+
+/// Queues any kernel on `stream`.
+///
+/// # Safety
+/// As for [`launch`], but `parameters` is an array of a pointer to each parameter.
+#[inline]
+pub(super) unsafe fn launch_with(
+    function: Handle,
+    stream: Handle,
+    dimensions: Dimensions,
+    parameters: *mut Handle,
+    cooperative: bool,
+) -> Result<()> {
+    let Dimensions { grid: [gx, gy, gz], block: [x, y, z], shared } = dimensions;
+    let (shared, extra) = (shared as u32, null_mut());
     // SAFETY: the caller's promise.
     unsafe {
         if cooperative {
             call!(cuLaunchCooperativeKernel(
-                function, blocks, 1, 1, threads, 1, 1, shared, stream, parameters
+                function, gx, gy, gz, x, y, z, shared, stream, parameters
             ))
         } else {
-            let extra = null_mut();
-            call!(cuLaunchKernel(
-                function, blocks, 1, 1, threads, 1, 1, shared, stream, parameters, extra
-            ))
+            call!(cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, parameters, extra))
         }
     }
 }

@@ -7,9 +7,11 @@
 use super::card::Card;
 use super::compiled::Compiler;
 use super::driver::{self, call};
+use super::function::{Dimensions, Function, Module, launch_with};
 use super::graph::Graph;
 use super::journal::{ENTRIES, Journal, Work};
 use super::kernels::Kernels;
+use super::lines::{LINES_BYTES, PrintBuffer};
 use super::operation::GpuOperation;
 use super::overlap::{EVERYWHERE, Overlap};
 use super::pinned::PinnedMemory;
@@ -26,12 +28,14 @@ use crate::{Error, Result};
 use std::any::Any;
 use std::fmt;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 use warpwise_gpu::__private::Record;
 
 const RECORDS_BYTES: usize = ENTRIES * size_of::<Record>();
-const WORKSPACE_BYTES: usize = RECORDS_BYTES + 4 * TICKETS;
+const LINES_OFFSET: usize = RECORDS_BYTES + 4 * TICKETS;
+const WORKSPACE_BYTES: usize = LINES_OFFSET + LINES_BYTES;
 
 pub(crate) struct Gpu {
     card: &'static Card,
@@ -41,11 +45,12 @@ pub(crate) struct Gpu {
     staging: Staging,
     overlap: Overlap,
     journal: Mutex<Journal>,
-    /// The journal's ring. The tickets come after it, in the same allocation.
+    /// The journal's ring. The tickets and the printed lines come after it, in the same allocation.
     records: Records,
-    /// The alarm, and then the flag of [`Backend::host_flag`].
+    /// The alarm, the flag of [`Backend::host_flag`], and that of the printed lines.
     host_words: PinnedMemory,
     flag_lock: Mutex<()>,
+    is_printing: AtomicBool,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and the host touches the alarm only
@@ -64,7 +69,7 @@ impl Gpu {
         }
         let _entered = card.context.enter()?;
         let (stream, pool) = (Stream::new(card)?, Pool::new(card)?);
-        let host_words = PinnedMemory::new(card, 8)?;
+        let host_words = PinnedMemory::new(card, 12)?;
         let mut gpu = Self {
             card,
             kernels: Kernels::on(card),
@@ -73,11 +78,20 @@ impl Gpu {
             staging: Staging::default(),
             overlap: Overlap::default(),
             journal: Mutex::default(),
-            records: Records { address: 0, len: ENTRIES, alarm: host_words.start().addr() },
+            records: Records {
+                address: 0,
+                len: ENTRIES,
+                alarm: host_words.start().addr(),
+                lines: 0,
+            },
             host_words,
             flag_lock: Mutex::default(),
+            is_printing: AtomicBool::new(false),
         };
         gpu.records.address = gpu.allocate_or_fail(WORKSPACE_BYTES)?;
+        gpu.records.lines = gpu.records.address + LINES_OFFSET;
+        // SAFETY: nothing can have been launched.
+        unsafe { gpu.print_buffer().reset(&gpu.stream) }?;
         gpu.reset_workspace().map(|()| gpu)
     }
 
@@ -91,8 +105,37 @@ impl Gpu {
         self.stream.zero(self.records.address + RECORDS_BYTES, 4 * TICKETS)
     }
 
+    fn print_buffer(&self) -> PrintBuffer {
+        let flag = self.host_words.start().wrapping_add(8).cast();
+        PrintBuffer { address: self.records.lines, flag }
+    }
+
     pub fn compiler(&self) -> Compiler {
         Compiler::new(self.card)
+    }
+
+    pub fn load_foreign(&self, ptx: &str) -> Result<Module> {
+        Module::load_foreign(self.card, ptx)
+    }
+
+    /// # Safety
+    /// As for `Device::launch_foreign`.
+    pub(in crate::device) unsafe fn launch_foreign(
+        &self,
+        function: &Function,
+        dimensions: Dimensions,
+        parameters: &[&[u8]],
+        uses: &dyn BufferUses,
+    ) -> Result<()> {
+        let _entered = self.card.context.enter()?;
+        let mut journal = self.admit_launches(uses)?;
+        let mut pointers =
+            Vec::from_iter(parameters.iter().map(|it| it.as_ptr().cast_mut().cast()));
+        let (function, stream) = (function.handle(), self.stream.handle());
+        // SAFETY: the caller's promise. The driver only reads the parameters, before it returns.
+        unsafe { launch_with(function, stream, dimensions, pointers.as_mut_ptr(), false) }?;
+        journal.add_queued(Work::Foreign, uses);
+        Ok(())
     }
 
     /// The stream, for another library to use. This makes the context current, and leaves it so.
@@ -330,6 +373,23 @@ impl Backend for Gpu {
         _ = self.stream.synchronize();
     }
 
+    fn show_printed(&self) -> Result<()> {
+        // A caller that finds the buffer just emptied must wait until those lines are out.
+        if self.print_buffer().has_lines() || self.is_printing.load(SeqCst) {
+            // It is taken before the journal, as it is by a thread that prints an array.
+            let _stdout = std::io::stdout().lock();
+            self.is_printing.store(true, SeqCst);
+            let journal = lock(&self.journal);
+            // SAFETY: no launch can be queued while the journal is locked.
+            let printed = unsafe { self.print_buffer().take(&self.stream) };
+            drop(journal);
+            let shown = printed.map(|printed| printed.show());
+            self.is_printing.store(false, SeqCst);
+            return shown;
+        }
+        Ok(())
+    }
+
     fn collect_faults(&self) -> Result<()> {
         self.up_to_date_journal().map(drop)
     }
@@ -387,6 +447,7 @@ impl Drop for Gpu {
         _ = self.overlap.wait(EVERYWHERE, Use::Modify);
         // Opening may have failed before the workspace was allocated.
         if self.records.address != 0 {
+            _ = self.stream.synchronize().and_then(|()| self.show_printed());
             self.pool.free_uncached(&self.stream, self.records.address);
         }
         _ = self.pool.release_unused(&self.stream);

@@ -42,6 +42,8 @@ pub(super) enum Work {
     /// Any number of replays. A graph has records of its own.
     Replays(Arc<Graph>),
     Copy,
+    /// A kernel from another compiler, which has no record.
+    Foreign,
 }
 
 fn this_thread() -> ThreadId {
@@ -109,7 +111,7 @@ impl Journal {
                         has_failed(record).then(|| decode(name, locator.as_ref(), record))
                     }
                     Work::Replays(graph) => replayed[&Arc::as_ptr(graph)].clone(),
-                    Work::Copy => None,
+                    Work::Copy | Work::Foreign => None,
                 }?;
                 if !self.unreported.iter().any(|(_, known)| Arc::ptr_eq(&known.0, &fault.0)) {
                     self.unreported.push((entry.launcher, fault.clone()));

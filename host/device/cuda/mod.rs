@@ -17,6 +17,7 @@ mod gpu;
 mod graph;
 mod journal;
 mod kernels;
+mod lines;
 mod linker;
 mod operation;
 mod overlap;

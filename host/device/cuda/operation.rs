@@ -6,7 +6,7 @@ use super::journal::{Journal, Work};
 use super::kernels::Kernel;
 use crate::Result;
 use crate::device::backend::{BufferUses, Operation};
-use crate::device::{Code, Geometry};
+use crate::device::{CellArray, Code, Geometry};
 use crate::error::Locator;
 use warpwise_gpu::__private::Report;
 
@@ -67,7 +67,7 @@ impl Operation for GpuOperation<'_> {
         &mut self,
         geometry: Geometry,
         packet: *mut Report,
-        _arguments: *const (),
+        _arguments: (*const (), &[CellArray]),
     ) -> Result<()> {
         let function = self.kernel.function.handle();
         // SAFETY: the caller's promise.

@@ -30,8 +30,13 @@ fn queue(driver: &mut Driver, stream: usize, work: Work) -> Result<(), i32> {
 }
 
 /// A launch of the kernel with this symbol.
-fn launch(symbol: &str, report: Report) -> Work {
-    Work::Launch { failure: FAILING.iter().any(|name| symbol.contains(name)).then_some(report) }
+///
+/// # Safety
+/// If the kernel is one that fails, `first` points to its packet.
+unsafe fn launch(symbol: &str, first: *const Report) -> Work {
+    let fails = FAILING.iter().any(|name| symbol.contains(name));
+    // SAFETY: the caller's promise.
+    Work::Launch { failure: fails.then(|| unsafe { *first }) }
 }
 
 /// The start of `CUDA_KERNEL_NODE_PARAMS`.
@@ -127,7 +132,7 @@ calls! { it;
         *graph = it.graphs.len()
     }
     cuGraphAddKernelNode(node: *mut usize, graph: usize, _: usize, _: usize, kernel: *const KernelNode) {
-        let work = launch(&it.functions[(*kernel).function - 1].1, **(*kernel).parameters);
+        let work = launch(&it.functions[(*kernel).function - 1].1, *(*kernel).parameters);
         it.graphs[graph - 1].push(work);
         *node = it.graphs[graph - 1].len()
     }
@@ -225,7 +230,10 @@ calls! { it;
         if shared + it.static_shared(function - 1) > (it.cards[card(it)?].shared_kib << 10) as usize {
             Err(INVALID_VALUE)?;
         }
-        queue(it, stream, launch(&symbol, **parameters))?;
+        queue(it, stream, launch(&symbol, *parameters))?;
+        for (at, bytes) in std::mem::take(&mut it.parameters).iter().enumerate() {
+            it.parameters.push(std::slice::from_raw_parts((*parameters.add(at)).cast(), bytes.len()).into());
+        }
         it.threads = threads;
         it.launches.push((symbol, shared))
     }

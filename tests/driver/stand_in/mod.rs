@@ -84,6 +84,8 @@ pub struct Driver {
     pub launches: Vec<(String, usize)>,
     /// The block size of the last launch.
     pub threads: u32,
+    /// Each launch overwrites these with its first parameters.
+    pub parameters: Vec<Vec<u8>>,
     /// The bytes of host memory that have been pinned.
     pub pinned: usize,
     /// The next call of this function meets [`PAUSE`] twice before it starts.

@@ -227,6 +227,8 @@ pub fn arrival_order(thread: Thread, next: &[Atomic<u32>], tickets: &[Cell<u32>]
 
 #[kernel(max_threads = 64)]
 pub fn geometry(thread: Thread, out: &[Cell<usize>]) {
-    out[0].set(thread.block().size());
-    out[1].set(thread.grid_size());
+    if thread.index() == 0 {
+        out[0].set(thread.block().size());
+        out[1].set(thread.grid_size());
+    }
 }

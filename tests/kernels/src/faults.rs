@@ -2,13 +2,13 @@ use warpwise_gpu::prelude::*;
 
 /// Thread 5 of block 1 panics before a meeting that the others reach.
 #[kernel]
-pub fn panic_before(thread: Thread, grid: Cooperative, meeting: u32, out: &[Cell<u32>]) {
+pub fn panic_before(thread: Thread, grid: Cooperative, meeting: u32, out: &[Atomic<u32>]) {
     let here = (thread.block().index(), thread.in_block());
     assert!(here != (1, 5), "thread five gives up"); // <- panic_before
     match meeting {
         0 => thread.block().sync(),
-        1 => out[0].set(thread.warp().reduce(1, u32::wrapping_add)),
-        2 => out[0].set(thread.block().inclusive_scan(1, u32::wrapping_add)),
+        1 => out[0].store(thread.warp().reduce(1, u32::wrapping_add)),
+        2 => out[0].store(thread.block().inclusive_scan(1, u32::wrapping_add)),
         _ => (0..3).for_each(|_| grid.sync()),
     }
 }

@@ -1,5 +1,5 @@
-//! The correct kernels of the test suite. A `// <- name` comment marks a line that a test expects
-//! in an error.
+//! The kernels of the test suite that need no checked mode. A `// <- name` comment marks a line that a
+//! test expects in an error.
 #![no_std]
 #![allow(missing_docs)]
 
@@ -9,6 +9,8 @@ pub mod broadcasts;
 pub mod faults;
 pub mod fused;
 pub mod maths;
+pub mod printing;
+pub mod races;
 pub mod safety;
 pub mod scans;
 pub mod shaped;

@@ -3,23 +3,25 @@
 extern crate std;
 
 pub mod atomic;
+mod format;
 #[cfg(feature = "kernels")]
 pub mod lanes;
 pub mod math;
+mod print;
 pub mod runtime;
 #[cfg(feature = "kernels")]
 pub mod stream;
 pub mod sync;
 
-use super::{Access, Place, site};
-use crate::atomic::{Relaxed, scope};
+pub use print::print;
+
+use super::{Access, site};
 use crate::element::{from_bits, to_bits};
-use crate::{Element, Memory};
+use crate::{Element, Memory, Shared};
 use half::{bf16, f16};
-use runtime::{POLLS_PER_TURN, with_context};
+use runtime::{POLLS_PER_TURN, Target, may_be_watched, watcher, with_context};
 
 /// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
-#[cfg(feature = "kernels")]
 pub const STACK_IS_SLOW: bool = false;
 
 /// Host builds have no PTX entries.
@@ -73,17 +75,18 @@ pub fn shared() -> *mut u8 {
     scratch().wrapping_add(crate::barrier::SCRATCH_BYTES)
 }
 
-/// Tells the race checker of an access.
-#[inline]
+/// Tells the race checker of a plain access.
+#[inline(always)]
 #[track_caller]
-pub fn observe<M: Memory>(address: *const u8, access: Access) {
-    let site = site();
-    if M::SHARED {
-        with_context(|context| {
-            if context.checks {
-                context.runtime().access(address.addr() - context.shared.addr(), access, site);
-            }
-        });
+pub fn observe<M: Memory, T>(address: *const T, access: Access) {
+    #[cold]
+    fn tell(target: Target, access: Access) {
+        if let Some(runtime) = watcher(target.is_shared) {
+            runtime.access(target, access);
+        }
+    }
+    if may_be_watched::<M>() {
+        tell(Target::of::<M, T>(address), access);
     }
 }
 
@@ -118,7 +121,17 @@ pub struct Wait;
 
 impl Wait {
     pub fn new() -> Self {
+        Self::tell(true);
         Self
+    }
+
+    #[inline]
+    fn tell(is_waiting: bool) {
+        if may_be_watched::<Shared>()
+            && let Some(runtime) = watcher(true)
+        {
+            runtime.set_waiting(is_waiting);
+        }
     }
 
     #[track_caller]
@@ -128,12 +141,19 @@ impl Wait {
     }
 }
 
+impl Drop for Wait {
+    fn drop(&mut self) {
+        Self::tell(false);
+    }
+}
+
 /// # Safety
 /// `address` is an aligned word inside a cell in memory `M`.
 #[inline]
+#[allow(clippy::extra_unused_type_parameters, reason = "the host has one memory")]
 pub unsafe fn read<W: Element, M: Memory>(address: *mut W) -> W {
     // SAFETY: the caller's promise.
-    from_bits(unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.load())
+    from_bits(unsafe { atomic::peek(address) })
 }
 
 /// Says which of its elements a thread of a broadcast is at. It costs nothing unless a panic drops it.
@@ -165,9 +185,10 @@ pub fn read_once<W>(_: W) {}
 /// # Safety
 /// `address` is an aligned word inside a cell in memory `M`.
 #[inline]
+#[allow(clippy::extra_unused_type_parameters, reason = "the host has one memory")]
 pub unsafe fn write<W: Element, M: Memory>(address: *mut W, word: W) {
     // SAFETY: the caller's promise.
-    unsafe { Place::<W, M, scope::Block, Relaxed>::new(&*address.cast()) }.store(to_bits(word));
+    unsafe { atomic::poke(address, to_bits(word)) };
 }
 
 // The threads of a block take turns on one core, so plain copies serve for its scratch too.
@@ -217,6 +238,10 @@ pub fn f32_to_bf16(value: f32) -> bf16 {
 pub fn no_hoist(value: u32) -> u32 {
     value
 }
+
+/// A thread that polls gives way to the others here in any case.
+#[inline(always)]
+pub fn nap() {}
 
 /// A launch here starts only after the one before it has ended.
 #[inline(always)]

@@ -1,13 +1,66 @@
 //! The seam between kernels and the CPU device that schedules them.
 
+pub use super::format::decode;
+pub use super::print::Printed;
 use super::std::thread_local;
 pub use crate::arch::{Access, Site};
+pub use crate::atomic::order::{Order, Reach};
 use crate::barrier::Meeting;
 use core::cell::Cell;
 use core::ptr::NonNull;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The atomic reads after which a thread gives the rest of its block a turn.
 pub(super) const POLLS_PER_TURN: u32 = 256;
+
+/// The cell that a thread touches, and the line that touches it.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub address: usize,
+    /// The alignment of the cell's type, as a power of two.
+    pub align_bits: u32,
+    pub is_shared: bool,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy)]
+pub enum AtomicOperation {
+    Load,
+    Store,
+    /// A swap, or a compare and exchange.
+    Exchange,
+    /// Arithmetic that returns the old value.
+    FetchUpdate,
+    /// Arithmetic that returns nothing.
+    Update,
+}
+
+/// The ordering and the scope of an atomic operation or a fence.
+#[derive(Clone, Copy)]
+pub struct Mode {
+    pub order: Order,
+    pub reach: Reach,
+}
+
+/// The memories whose accesses the runtime wants to hear of.
+#[derive(Clone, Copy, Default)]
+pub struct Watched {
+    pub shared: bool,
+    pub global: bool,
+}
+
+/// The entered contexts of the whole process that watch global memory, and shared memory. While there are
+/// none, an access costs one comparison more than it would with no checker.
+static WATCHERS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
+impl Watched {
+    fn counts(self) -> impl Iterator<Item = &'static AtomicUsize> {
+        WATCHERS
+            .iter()
+            .zip([self.global, self.shared])
+            .filter_map(|(count, is)| is.then_some(count))
+    }
+}
 
 /// What only a scheduler can do. Each call is made for the running thread.
 pub trait Runtime {
@@ -21,10 +74,21 @@ pub trait Runtime {
     fn polled(&self, address: usize, bits: u64);
     /// Notes that a spin has ended.
     fn progressed(&self);
-    /// Notes an access to the cell at this offset in shared memory.
-    fn access(&self, offset: usize, access: Access, site: Site);
-    /// Notes an operation that orders memory.
-    fn order(&self, acquires: bool, releases: bool);
+    /// Notes a plain access.
+    fn access(&self, target: Target, access: Access);
+    /// Calls `operate`, which performs the operation and returns whether it wrote, and notes it.
+    fn atomic(
+        &self,
+        target: Target,
+        operation: AtomicOperation,
+        mode: Mode,
+        operate: &mut dyn FnMut() -> bool,
+    );
+    fn fence(&self, mode: Mode);
+    /// Notes that the thread enters or leaves `wait_until`.
+    fn set_waiting(&self, is_waiting: bool);
+    /// Keeps an encoded line, to show when the launch ends.
+    fn print(&self, line: &[u8]);
 }
 
 /// What a kernel can ask about the block that this OS thread is running.
@@ -35,8 +99,7 @@ pub struct Context {
     pub blocks: u32,
     /// The collectives' scratch, then the kernel's own shared memory.
     pub shared: *mut u8,
-    /// Whether the runtime wants `access` and `order`.
-    pub checks: bool,
+    pub watched: Watched,
     /// Which of its elements a thread of a broadcast was at when it panicked.
     pub failed_step: Cell<Option<u32>>,
     /// The atomic reads since the last pause. The runtime resets it.
@@ -56,13 +119,15 @@ impl Context {
     /// # Safety
     /// `runtime` and `shared` stay valid meanwhile.
     pub unsafe fn enter<R>(&self, f: impl FnOnce() -> R) -> R {
-        struct Restore(*const Context);
+        struct Restore(*const Context, Watched);
         impl Drop for Restore {
             fn drop(&mut self) {
                 CURRENT.set(self.0);
+                self.1.counts().for_each(|count| _ = count.fetch_sub(1, Relaxed));
             }
         }
-        let _restore = Restore(CURRENT.replace(self));
+        self.watched.counts().for_each(|count| _ = count.fetch_add(1, Relaxed));
+        let _restore = Restore(CURRENT.replace(self), self.watched);
         f()
     }
 
@@ -82,4 +147,28 @@ impl Context {
 pub(super) fn with_context<R>(f: impl FnOnce(&Context) -> R) -> R {
     // SAFETY: the pointer is set only while `enter` borrows the context.
     f(unsafe { CURRENT.get().as_ref() }.expect("this works only inside a launched kernel"))
+}
+
+/// If this is false, there is no [`watcher`].
+#[inline(always)]
+pub(super) fn may_be_watched<M: crate::Memory>() -> bool {
+    WATCHERS[M::SHARED as usize].load(Relaxed) != 0
+}
+
+/// The runtime of this OS thread, if it has one that watches that memory. Keep it for one call only.
+#[inline(always)]
+pub(super) fn watcher<'a>(is_shared: bool) -> Option<&'a dyn Runtime> {
+    // SAFETY: the pointer is set only while `enter` borrows the context, and the caller is inside that.
+    let context: &Context = unsafe { CURRENT.get().as_ref() }?;
+    let is_watched = if is_shared { context.watched.shared } else { context.watched.global };
+    if is_watched { Some(context.runtime()) } else { None }
+}
+
+impl Target {
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn of<M: crate::Memory, T>(address: *const T) -> Self {
+        let (address, site) = (address as usize, crate::arch::site());
+        Self { address, align_bits: const { align_of::<T>().ilog2() }, is_shared: M::SHARED, site }
+    }
 }

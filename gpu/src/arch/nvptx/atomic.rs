@@ -172,7 +172,7 @@ impl<'a, T, M: Memory, S: Scope, O: Ordering> Place<'a, T, M, S, O> {
             }};
         }
         match const { size_of::<T>() } {
-            1 | 2 => self.update(false, |_| bits),
+            1 | 2 => self.update::<true>(false, |_| bits),
             4 => swap!(".b32", reg32, u32),
             8 => swap!(".b64", reg64, u64),
             _ => wide!(atom "{{ .reg .b128 a; mov.b128 a, {{{low}, {high}}}; atom"
@@ -185,7 +185,7 @@ impl<'a, T, M: Memory, S: Scope, O: Ordering> Place<'a, T, M, S, O> {
     pub fn compare_exchange(&self, current: u128, new: u128) -> u128 {
         if const { size_of::<T>() == 1 } {
             let lazy = O::ORDER == Order::Relaxed;
-            self.update(lazy, |old| if old == current { new } else { old })
+            self.update::<true>(lazy, |old| if old == current { new } else { old })
         } else {
             self.cas(current, new)
         }
@@ -215,7 +215,7 @@ impl<'a, T, M: Memory, S: Scope, O: Ordering> Place<'a, T, M, S, O> {
     /// A CAS loop. If `lazy`, it writes nothing when `f` changes nothing.
     #[inline(always)]
     #[track_caller]
-    pub fn update(&self, lazy: bool, mut f: impl FnMut(u128) -> u128) -> u128 {
+    pub fn update<const FETCH: bool>(&self, lazy: bool, mut f: impl FnMut(u128) -> u128) -> u128 {
         if const { size_of::<T>() >= 4 } {
             return self.update_word(lazy, f);
         }

@@ -29,7 +29,7 @@ pub mod sync;
 
 pub use checked::{polled, progressed};
 pub use early_start::{await_previous, let_next_start};
-pub use report::own_ticket;
+pub use report::{own_ticket, print};
 pub use sync::Wait;
 
 use super::Access;
@@ -41,7 +41,6 @@ use core::arch::{asm, global_asm};
 use half::{bf16, f16};
 
 /// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
-#[cfg(feature = "kernels")]
 pub const STACK_IS_SLOW: bool = true;
 
 /// Defines a PTX entry.
@@ -168,7 +167,7 @@ pub fn scratch() -> *mut u8 {
 /// Only the CPU device checks accesses.
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters)]
-pub fn observe<M: Memory>(_: *const u8, _: Access) {}
+pub fn observe<M: Memory, T>(_: *const T, _: Access) {}
 
 /// Loads `$bytes` bytes into four words with the instruction that starts `$ld`. A second literal is a
 /// comment for the builder.
@@ -391,4 +390,11 @@ impl Numbers {
     pub const fn get(&self) -> u64 {
         self.0
     }
+}
+
+/// Sleeps for a few trips to memory. Polling a word that is not ready slows the store that it waits for.
+#[inline(always)]
+pub fn nap() {
+    // SAFETY: it only delays this thread.
+    unsafe { asm!("nanosleep.u32 3000;", options(nostack)) };
 }

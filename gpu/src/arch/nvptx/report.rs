@@ -3,7 +3,7 @@
 
 use crate::arch::{self, Place, Site};
 use crate::atomic::{Relaxed, scope};
-use crate::fault::{Record, Report};
+use crate::fault::{Lines, PRINT_BYTES, Record, Report};
 use crate::{Atomic, Global};
 use core::arch::{asm, global_asm};
 use core::marker::PhantomData;
@@ -49,6 +49,30 @@ pub fn state() -> *mut u32 {
 pub fn own_ticket<'a>() -> &'a [Atomic<u32>] {
     // SAFETY: the record is global memory that outlives the launch, and only this reaches the field.
     unsafe { core::slice::from_raw_parts((&raw const (*recall()).ticket).cast(), 1) }
+}
+
+/// Calls `write` with room for a line of `len` bytes, or counts that line as dropped.
+#[inline(always)]
+pub fn print(len: usize, write: impl FnOnce(*mut u8)) {
+    // SAFETY: the record and the lines outlive the launch, and threads touch the counts only atomically.
+    unsafe {
+        let lines = core::ptr::with_exposed_provenance_mut::<Lines>((*recall()).lines as usize);
+        let add = |address: *mut u64, count: usize| {
+            let place = Place::<u64, Global, scope::Device, Relaxed> { address, mode: PhantomData };
+            place.native::<true>(arch::Native::Add, count as u128).unwrap_or(0) as usize
+        };
+        let start = add(&raw mut (*lines).wanted, len);
+        if start == 0 {
+            word::<Relaxed>(core::ptr::with_exposed_provenance_mut((*lines).flag as usize))
+                .store(1);
+        }
+        if start + len <= PRINT_BYTES {
+            add(&raw mut (*lines).kept, len);
+            write(lines.add(1).cast::<u8>().add(start));
+        } else {
+            add(&raw mut (*lines).dropped, 1);
+        }
+    }
 }
 
 #[inline(always)]

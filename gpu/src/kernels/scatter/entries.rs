@@ -30,7 +30,7 @@ macro_rules! scatters {
             target: &[Atomic<$cell>],
             bounds: Bounds,
             words: &[K::Word],
-            bad_index: &[Cell<u32>],
+            bad_index: &[Atomic<u32>],
             $($parameter: $($type)*),*
         ) {
             let keys = Indices::<K> { words, bounds, bad_index };

@@ -60,7 +60,7 @@ pub struct Indices<'a, K: Indexing> {
     pub words: &'a [K::Word],
     pub bounds: Bounds,
     /// Set to 1 on a bad index. The host then runs [`first_bad`].
-    pub bad_index: &'a [Cell<u32>],
+    pub bad_index: &'a [Atomic<u32>],
 }
 
 impl<K: Indexing> Indices<'_, K> {
@@ -68,7 +68,7 @@ impl<K: Indexing> Indices<'_, K> {
     #[inline(always)]
     fn check(&self, largest: u64) {
         if let Some(flag) = self.bad_index.first().filter(|_| largest > self.bounds.last) {
-            flag.set(1);
+            flag.store(1);
         }
     }
 

@@ -10,10 +10,10 @@ pub fn gather<I: Integer, W: Element>(
     index: I,
     bounds: Bounds,
     source: &[W],
-    bad_index: &[Cell<u32>],
+    bad_index: &[Atomic<u32>],
 ) -> W {
     if index.cast::<u64>() > bounds.last {
-        bad_index[0].set(1);
+        bad_index[0].store(1);
         return W::zeroed();
     }
     source[index.cast::<usize>() * bounds.width as usize + column]

@@ -3,12 +3,14 @@
 use super::shared::Block;
 use super::state::{Barrier, State};
 use crate::device::cpu::diagnose::Status;
+use crate::device::cpu::race::{Checker, Finding};
+use crate::device::lock;
 use std::ops::Range;
 use std::time::Instant;
 use warpwise_gpu::__private::Meeting;
-use warpwise_gpu::__private::runtime::{Access, Runtime, Site};
+use warpwise_gpu::__private::runtime::{Access, AtomicOperation, Mode, Runtime, Site, Target};
 
-impl Block<'_> {
+impl<'a> Block<'a> {
     /// Waits at `barrier` until all of `members` have arrived for the same `meeting`, and returns
     /// their words.
     #[inline(always)]
@@ -33,6 +35,39 @@ impl Block<'_> {
         self.suspend();
         self.state.borrow().barriers[barrier].result
     }
+
+    /// Tells the race checker of an access by the running thread, and acts on what it finds.
+    #[inline(always)]
+    fn check_access(&self, tell: impl FnOnce(&mut Checker<'a>, u32)) {
+        self.check_headroom();
+        let Some(checker) = &self.checker else { return };
+        let mut borrowed = checker.borrow_mut();
+        let checker = &mut *borrowed;
+        tell(checker, self.context.thread.get());
+        if let found @ Some(_) = checker.findings() {
+            let findings = found.take().unwrap_or_default();
+            drop(borrowed);
+            self.report(findings);
+        }
+    }
+
+    /// A thread that unwinds skips its barriers, so what it seems to race with means nothing.
+    #[cold]
+    fn report(&self, findings: Vec<Finding>) {
+        if self.detect_unwinding() {
+            return;
+        }
+        for finding in findings {
+            if finding.is_error {
+                self.fail(finding.site, finding.message);
+                return self.suspend();
+            }
+            // After a failure, a grid sync lets the other blocks through.
+            if !self.grid.has_failed() {
+                finding.warn(self.grid.code.name);
+            }
+        }
+    }
 }
 
 impl Runtime for Block<'_> {
@@ -48,13 +83,13 @@ impl Runtime for Block<'_> {
         let barrier = state.barriers.len() - 1;
         state.barriers[barrier].words[0] += u32::from(vote);
         if state.completes(barrier, threads as usize, meeting) {
-            self.races.borrow_mut().sync_block();
             if meeting == Meeting::GridSync
                 && self.grid.code.cooperative
                 && let Err(block) = self.grid.sync()
             {
                 self.fail(site, format!("block {block} returned without reaching this grid sync"));
             }
+            self.check(|checker| checker.sync_block(threads));
         }
         drop(state);
         self.arrive_and_wait(barrier, 0..threads, meeting, site)[0]
@@ -71,7 +106,7 @@ impl Runtime for Block<'_> {
         let lanes = first..self.context.block_size.min(first + 32);
         state.barriers[barrier].words[thread as usize % 32] = word;
         if meeting == Meeting::WarpSync && state.completes(barrier, lanes.len(), meeting) {
-            self.races.borrow_mut().sync_warp(thread);
+            self.check(|checker| checker.sync_warp(lanes.clone()));
         }
         drop(state);
         self.arrive_and_wait(barrier, lanes, meeting, site)
@@ -108,19 +143,32 @@ impl Runtime for Block<'_> {
         self.note_progress();
     }
 
-    fn access(&self, offset: usize, access: Access, site: Site) {
-        self.check_headroom();
-        let found = self.races.borrow_mut().access(self.context.thread.get(), offset, access, site);
-        if let Err(message) = found
-            && !self.detect_unwinding()
-        {
-            self.fail(site, message);
-            self.suspend();
-        }
+    fn access(&self, target: Target, access: Access) {
+        self.check_access(|checker, thread| checker.access(thread, target, access));
     }
 
-    fn order(&self, acquires: bool, releases: bool) {
+    fn atomic(
+        &self,
+        target: Target,
+        operation: AtomicOperation,
+        mode: Mode,
+        operate: &mut dyn FnMut() -> bool,
+    ) {
+        self.check_access(|checker, thread| {
+            checker.atomic(thread, target, (operation, mode), operate)
+        });
+    }
+
+    fn fence(&self, mode: Mode) {
+        self.check_access(|checker, thread| checker.fence(thread, mode));
+    }
+
+    fn set_waiting(&self, is_waiting: bool) {
+        self.check_access(|checker, thread| checker.set_waiting(thread, is_waiting));
+    }
+
+    fn print(&self, line: &[u8]) {
         self.check_headroom();
-        self.races.borrow_mut().order(self.context.thread.get(), acquires, releases);
+        lock(&self.grid.printed).add(line);
     }
 }

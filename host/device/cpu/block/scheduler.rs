@@ -5,6 +5,7 @@ use super::state::State;
 use crate::device::cpu::grid::Grid;
 use crate::device::cpu::overflow::{RUNNING, Running, Suspended};
 use crate::device::cpu::panic;
+use crate::device::cpu::race::Checker;
 use crate::device::cpu::stacks::Stacks;
 use corosensei::stack::Stack;
 use corosensei::{CoroutineResult, Yielder};
@@ -27,7 +28,7 @@ struct Coroutines {
 
 impl Block<'_> {
     /// Runs these blocks of `grid` on this OS thread.
-    pub fn run(grid: &Grid, blocks: impl IntoIterator<Item = usize>) {
+    pub fn run<'a>(grid: &'a Grid<'a>, blocks: impl IntoIterator<Item = usize>) {
         let threads = grid.geometry.threads;
         let shared_bytes = SCRATCH_BYTES + grid.geometry.shared;
         let mut shared = vec![0_u128; shared_bytes.div_ceil(16)];
@@ -39,7 +40,7 @@ impl Block<'_> {
                 block_size: threads as u32,
                 blocks: grid.geometry.blocks as u32,
                 shared: shared.as_mut_ptr().cast(),
-                checks: grid.options.check_races,
+                watched: grid.races.as_ref().map(|races| races.watched).unwrap_or_default(),
                 failed_step: Cell::new(None),
                 polls: Cell::new(0),
                 reports_polls: Cell::new(false),
@@ -50,7 +51,10 @@ impl Block<'_> {
             is_stopping: Cell::new(false),
             unwinding: RefCell::default(),
             state: RefCell::new(State::new(threads)),
-            races: RefCell::default(),
+            checker: grid
+                .races
+                .as_ref()
+                .map(|races| Checker::new(races, shared.as_ptr().addr()).into()),
         };
         block.context.runtime.set(NonNull::from(&block).cast::<Block<'static>>());
 
@@ -65,6 +69,9 @@ impl Block<'_> {
         };
         // SAFETY: `block` and `shared` outlive the call, and neither moves.
         unsafe { block.context.enter(work) };
+        if !grid.has_failed() {
+            block.check(|checker| checker.finish());
+        }
     }
 
     /// Prepares to run the block with this index.
@@ -78,9 +85,7 @@ impl Block<'_> {
             }
             self.state.borrow_mut().random = Some(random);
         }
-        if self.context.checks {
-            self.races.borrow_mut().start_block();
-        }
+        self.check(|checker| checker.start_block(index));
     }
 
     /// Runs the block until it ends or the launch fails.

@@ -5,7 +5,7 @@ use crate::device::cpu::diagnose::{self, Status};
 use crate::device::cpu::grid::Grid;
 use crate::device::cpu::overflow::{RUNNING, Suspended};
 use crate::device::cpu::panic::SourceLocation;
-use crate::device::cpu::race::Races;
+use crate::device::cpu::race::Checker;
 use crate::device::cpu::spin::SpinDetector;
 use crate::error::Details;
 use std::cell::{Cell, RefCell};
@@ -26,13 +26,21 @@ pub struct Block<'a> {
     /// The threads that have begun to unwind.
     pub(super) unwinding: RefCell<BTreeSet<u32>>,
     pub(super) state: RefCell<State>,
-    pub(super) races: RefCell<Races>,
+    pub(super) checker: Option<RefCell<Checker<'a>>>,
 }
 
 /// The payload that a cancelled thread unwinds with.
 pub(super) struct Cancelled;
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    /// Tells the race checker something, if there is one.
+    #[inline]
+    pub(super) fn check(&self, tell: impl FnOnce(&mut Checker<'a>)) {
+        if let Some(checker) = &self.checker {
+            tell(&mut checker.borrow_mut());
+        }
+    }
+
     /// Stops the running thread until the scheduler picks it again.
     #[inline(always)]
     pub(super) fn suspend(&self) {

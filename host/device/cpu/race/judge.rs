@@ -1,0 +1,89 @@
+//! Deciding whether two accesses to a cell conflict.
+
+use super::clock::Clock;
+use super::event::{Event, PLAIN, SiteNumber, TABLE, Time};
+use super::history::{Compare, Entry};
+use super::races::Races;
+use super::report::Finding;
+use super::tables::Tables;
+use hashbrown::HashSet;
+
+pub struct Judge<'a> {
+    pub races: &'a Races<'a>,
+    pub clock: Clock<'a>,
+    pub tables: Tables,
+    /// What the running access has revealed.
+    pub findings: Option<Vec<Finding>>,
+    /// The pairs of sites whose race has been found.
+    known: HashSet<[SiteNumber; 2]>,
+    /// The time of the last release by any thread, and for each warp what that was at its last acquire.
+    /// Unless checks are strict, a shared race with such a pair between its accesses is only a warning.
+    released: Time,
+    acquired: [Time; 32],
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(races: &'a Races<'a>) -> Self {
+        let (clock, tables, known) = (Clock::new(&races.graph), Tables::default(), HashSet::new());
+        Self { races, clock, tables, findings: None, known, released: 0, acquired: [0; 32] }
+    }
+
+    /// Call it before an atomic operation or a fence, whether or not that succeeds.
+    #[inline(always)]
+    pub fn note_order(&mut self, thread: u32, acquires: bool, releases: bool) {
+        if acquires {
+            self.acquired[thread as usize / 32] = self.released;
+        }
+        if releases {
+            self.released = self.clock.now;
+        }
+    }
+
+    pub fn add(&mut self, finding: Finding) {
+        self.findings.get_or_insert_default().push(finding);
+    }
+
+    #[inline(never)]
+    fn compare_unsynced(&mut self, entry: &Entry, earlier: Event, is_one_block: bool) {
+        let (later, target) = (entry.event, entry.target);
+        let (pair, sites, thread) =
+            ([earlier, later], [earlier.site(), later.site()], later.thread());
+        if earlier.is(TABLE) && later.is(TABLE) {
+            if !self.tables.is_suspected(pair) && !self.clock.has_acquired(earlier, thread) {
+                self.tables.suspect(pair);
+            }
+            return;
+        }
+        let is_in_scope = is_one_block && !earlier.is(PLAIN) && !later.is(PLAIN);
+        if is_in_scope || self.known.contains(&sites) || self.clock.has_acquired(earlier, thread) {
+            return;
+        }
+        let lacks_only_a_sync = target.is_shared
+            && earlier.is(PLAIN)
+            && later.is(PLAIN)
+            && earlier.time() > self.acquired[thread as usize / 32];
+        self.known.insert(sites);
+        self.add(self.races.race(target, pair, self.races.is_strict || lacks_only_a_sync));
+    }
+}
+
+impl Compare for Judge<'_> {
+    #[inline(always)]
+    fn compare(&mut self, entry: &Entry, earlier: Event) {
+        if earlier.is(entry.rivals) && earlier.time() >= entry.settled {
+            let is_ours = entry.target.is_shared || self.clock.made(earlier);
+            if !(is_ours && self.clock.is_synced(earlier, entry.event.thread())) {
+                self.compare_unsynced(entry, earlier, is_ours);
+            }
+        }
+    }
+
+    fn can_afford(&mut self, events: usize) -> bool {
+        self.clock.can_afford(events, 0)
+    }
+
+    #[inline(always)]
+    fn made(&self, event: Event) -> bool {
+        self.clock.made(event)
+    }
+}
