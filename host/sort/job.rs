@@ -5,8 +5,8 @@ use crate::storage::Storage;
 use crate::{Array, ArrayBase, Error, Grid, Integer, Launch, Result, Scalar, UnsafeLaunch, View};
 use warpwise_gpu::__private::{Divisor, Listed, with_word};
 use warpwise_gpu::kernels::sort::{
-    DIGITS, MERGE_SLOTS, MERGE_THREADS, Order, Pass, Rows, count_digits, merge_sort, move_by_digit,
-    tile_len,
+    DIGITS, MERGE_SLOTS, MERGE_THREADS, Order, Pass, Rows, count_digits, merge_sort, move_keys,
+    move_keys_and_indices, tile_len,
 };
 
 /// The longest row whose positions a sort can give. They travel with the keys in 32 bits.
@@ -29,7 +29,11 @@ pub(super) type Sorted<T> = (Array<T>, Array<usize>);
 
 /// A word that the sorts have kernels for.
 trait Word:
-    Integer + Listed<merge_sort, 0> + Listed<count_digits, 0> + Listed<move_by_digit, 0>
+    Integer
+    + Listed<merge_sort, 0>
+    + Listed<count_digits, 0>
+    + Listed<move_keys, 0>
+    + Listed<move_keys_and_indices, 0>
 {
 }
 
@@ -131,6 +135,7 @@ impl Job<'_> {
                 device.unfilled(self.shape_if(!is_last && self.wanted != Wanted::Keys))?;
             let pass =
                 Pass { rows: self.rows, tiles: Divisor::new(tiles as u32), byte: byte as u32 };
+            let grid = Grid::blocks(blocks, DIGITS);
             let arguments = (
                 pass,
                 &keys,
@@ -143,7 +148,10 @@ impl Job<'_> {
             );
             // SAFETY: there is a block for each tile, and each array is empty or has the shape of the keys.
             unsafe {
-                UnsafeLaunch::<(W,)>::launch(move_by_digit, Grid::blocks(blocks, DIGITS), arguments)
+                match self.wanted {
+                    Wanted::Keys => UnsafeLaunch::<(W,)>::launch(move_keys, grid, arguments),
+                    _ => UnsafeLaunch::<(W,)>::launch(move_keys_and_indices, grid, arguments),
+                }
             }?;
             if is_last {
                 return Ok((sorted, positions));

@@ -98,8 +98,8 @@ where
 }
 
 // Blocks spend much of their time waiting for earlier tiles, so many should fit. An H100 has shared
-// memory for six.
-crate::scan_kernels!(@ RunningSum for [u8, u32, u64, f32, f64], min_blocks = 6);
+// memory for six, but with registers for six the kernel spills and is slower.
+crate::scan_kernels!(@ RunningSum for [u8, u32, u64, f32, f64], min_blocks = 5);
 crate::scan_kernels!(RunningExtremum for [u32, u64, f32, f64]);
 
 /// Copies the offsets of segments of `len` elements, and fails if they are not in order.

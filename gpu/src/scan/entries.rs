@@ -1,7 +1,7 @@
 //! The kernels of a scan, and the macro that builds them for a reduction.
 
 use super::plan::Plan;
-use super::prefix::{Prefixes, STATES, WARPS};
+use super::prefix::{Prefixes, STATES};
 use super::tile::{TILE_WORDS, Tile};
 use super::{lines, segments};
 use crate::launch::{Pair, Slice, UnsafeKernel, Value};
@@ -131,8 +131,8 @@ macro_rules! scan_kernels {
     };
 }
 
-/// A flag for each warp, and the tile's number.
-pub const WORDS: usize = WARPS + 1;
+/// A flag for each state, and the tile's number.
+pub const WORDS: usize = STATES + 1;
 
 type Global<'a, T, U> = (&'a [T], &'a [u64], &'a [Cell<U>], &'a [Atomic<u64>]);
 type Shared<'a, S> =

@@ -12,13 +12,13 @@ pub fn scan<T: Element, R: Reduction<T>, const SEGMENTED: bool>(
     prefixes: &Prefixes<T, R, SEGMENTED>,
 ) {
     let (reduction, run) = (prefixes.reduction, tile.run());
-    let step = |state, i| reduction.merge(state, reduction.map(tile.element(&run, i)));
-    let total = Partial { state: (0..run.len).fold(reduction.identity(), step), is_cut: false };
-    let mut state = prefixes.before(tile, &run, total);
-    for i in 0..run.len {
-        let next = step(state, i);
-        let shown = if tile.plan.is_exclusive != 0 { state } else { next };
-        tile.set_result(&run, i, reduction.finish(shown));
+    let step = |state, element| reduction.merge(state, reduction.map(element));
+    let mut state = reduction.identity();
+    tile.each_of_run(&run, |_, element| state = step(state, element));
+    state = prefixes.before(tile, &run, Partial { state, is_cut: false });
+    tile.each_of_run(&run, |result, element| {
+        let next = step(state, element);
+        result.set(reduction.finish(if tile.plan.is_exclusive != 0 { state } else { next }));
         state = next;
-    }
+    });
 }

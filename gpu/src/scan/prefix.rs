@@ -2,8 +2,9 @@
 //!
 //! The usual decoupled look-back merges whichever totals happen to be ready, so its floats differ from
 //! run to run. This one follows a fixed tree. With `K` up to 32, `K` tiles form a group and `K` groups a
-//! supergroup. A tile merges the earlier tiles of its group, then the earlier groups of its supergroup,
-//! and then one total for all the earlier supergroups.
+//! supergroup. A tile looks back in two *rounds*, which different warps can make at once. Round 0 merges
+//! the earlier tiles of its group. Round 1 merges one total for all the earlier supergroups, and the
+//! earlier groups of its own.
 //!
 //! Each tile publishes one state for each of its lines. That is its own total; or, if it ends a group, the
 //! group's; or, if it ends a supergroup, the total of the whole line so far. Only that last kind waits
@@ -13,15 +14,21 @@
 
 use super::plan::{MOST_CHAINED_LINES, THREADS};
 use super::tile::{Run, Tile};
+use crate::arch;
 use crate::element::map_words;
 use crate::prelude::*;
 use crate::reduce::Reduction;
 use bytemuck::Zeroable;
 use core::marker::PhantomData;
 
-pub const WARPS: usize = THREADS / Warp::LANES;
-/// A block keeps a state for each warp, and then one for each line.
-pub const STATES: usize = WARPS + MOST_CHAINED_LINES;
+const WARPS: usize = THREADS / Warp::LANES;
+/// A block keeps a state for each warp, and then one for each round of each line.
+pub const STATES: usize = WARPS + 2 * MOST_CHAINED_LINES;
+
+/// A block sleeps before it polls if the tile before its own has only just started, and a GPU is full of
+/// others that wait. That is so with fewer tiles than `NARROW` side by side, and more than `DEEP` in a row.
+const NARROW: u32 = 128;
+const DEEP: u32 = 1024;
 
 const IS_READY: u64 = 1 << 32;
 const IS_CUT: u64 = 1 << 33;
@@ -47,10 +54,10 @@ pub struct Partial<S> {
 pub struct Prefixes<'a, T, R: Reduction<T>, const SEGMENTED: bool> {
     pub thread: Thread,
     pub reduction: R,
-    /// The published states: for each line, one for each tile along it.
+    /// The published states: for each depth, one for each line. So a tile's are side by side.
     pub slots: &'a [Atomic<u64>],
     pub states: &'a [SharedCell<R::State>; STATES],
-    pub cuts: &'a [SharedCell<u32>; WARPS],
+    pub cuts: &'a [SharedCell<u32>; STATES],
     pub element: PhantomData<T>,
 }
 
@@ -70,94 +77,111 @@ impl<T: Element, R: Reduction<T>, const SEGMENTED: bool> Prefixes<'_, T, R, SEGM
         let mut before = if run.rank.is_multiple_of(32) { self.identity() } else { earlier };
         if threads > 32 {
             if self.lane() == 31 {
-                self.states[warp.index() % WARPS].set(in_warp.state);
-                self.cuts[warp.index() % WARPS].set(in_warp.is_cut.into());
+                self.share(warp.index() % WARPS, in_warp);
             }
             self.thread.block().sync();
             for back in 0..run.rank as usize / 32 {
-                let other = (warp.index() - 1 - back) % WARPS;
-                let is_cut = SEGMENTED && self.cuts[other].get() != 0;
-                before = self.merge(Partial { state: self.states[other].get(), is_cut }, before);
+                before = self.merge(self.shared((warp.index() - 1 - back) % WARPS), before);
             }
         }
         if tile.plan.depth > 1 {
-            let line = &self.states[WARPS + run.line as usize % MOST_CHAINED_LINES];
-            // The last lanes on each line look back.
-            if run.rank + 32 >= threads {
-                let total = self.last_of(self.merge(before, total), lanes);
-                let first_slot = (tile.first_line + run.line) as usize * tile.plan.depth as usize;
-                let earlier = self.look_back(first_slot, tile.depth, total, lanes);
-                if run.rank == threads - 1 {
-                    line.set(earlier.state);
-                }
-            }
-            self.thread.block().sync();
-            before = self.merge(Partial { state: line.get(), is_cut: false }, before);
+            before = self.merge(self.look_back(tile, run, self.merge(before, total)), before);
         }
         before.state
     }
 
-    /// The merge of the `depth` tiles before this one, whose own total is `own`. `lanes` is `K`.
+    /// The merge of the tiles before this one on the run's line. `so_far` goes from the tile's start to
+    /// the run's end, so the line's last thread has the tile's total.
     #[inline(always)]
     fn look_back(
         &self,
-        first_slot: usize,
-        depth: u32,
-        mut own: Partial<R::State>,
-        lanes: u32,
+        tile: &Tile<T, R::Output>,
+        run: &Run,
+        so_far: Partial<R::State>,
     ) -> Partial<R::State> {
-        let (lane, bits) = (self.lane() & (lanes - 1), lanes.trailing_zeros());
-        let (mut before, mut has_published) = (self.identity(), false);
-        // Each round takes the tiles in units of 2^`shift`: singly, in groups, and in supergroups.
-        let mut shift = 0;
-        loop {
-            let (unit, is_top) = (depth >> shift, shift == 2 * bits);
-            let wanted = if is_top { unit.min(1) } else { unit & (lanes - 1) };
-            if !has_published && !is_top && wanted != lanes - 1 {
-                self.publish(first_slot + depth as usize, own, lane);
-                has_published = true;
-            }
+        let (depth, threads) = (tile.depth, 1 << tile.plan.thread_bits);
+        // `K` is 2^`bits`: a round has a lane for each state that it may want.
+        let bits = tile.plan.thread_bits.min(5);
+        let last = (1 << bits) - 1;
+        let (lane, has_total) = (self.lane() & last, run.rank == threads - 1);
+        let lines = tile.plan.breadth.get() * (THREADS as u32 >> tile.plan.thread_bits);
+        let slot = |depth: u32| depth * lines + tile.first_line + run.line;
+        // The earlier tiles of this group, and the earlier groups of this supergroup.
+        let (tiles, groups) = (depth & last, depth >> bits & last);
+        let (ends_group, ends_supergroup) = (tiles == last, tiles == last && groups == last);
+        let result_of =
+            |round| WARPS + 2 * (run.line as usize % MOST_CHAINED_LINES) + round as usize;
+
+        if has_total && !ends_group {
+            self.publish(slot(depth), so_far);
+        }
+        // The line's last warp makes round 0, and its first makes round 1. They may be the same warp.
+        for round in u32::from(run.rank + 32 < threads)..1 + u32::from(run.rank < 32) {
+            let (wanted, shift) = match round {
+                0 => (tiles, 0),
+                _ => (groups + u32::from(depth >> bits > last), bits),
+            };
+            let mut earlier = self.identity();
             if wanted != 0 {
-                let mut theirs = self.identity();
                 if lane < wanted {
-                    let last_tile = ((unit - wanted + lane + 1) << shift) - 1;
-                    theirs = self.await_slot(first_slot + last_tile as usize);
+                    let last_tile = (((depth >> shift) - wanted + lane + 1) << shift) - 1;
+                    if tile.plan.breadth.get() < NARROW && tile.plan.depth > DEEP {
+                        arch::nap();
+                    }
+                    earlier = self.await_slot(slot(last_tile));
                 }
-                let earlier = self.last_of(self.scan(theirs, lanes), lanes);
-                (before, own) = (self.merge(earlier, before), self.merge(earlier, own));
+                earlier = self.scan(earlier, last + 1);
             }
-            if is_top {
-                if !has_published {
-                    self.publish(first_slot + depth as usize, own, lane);
+            if lane == last {
+                self.share(result_of(round), earlier);
+                if round == 0 && ends_group && !ends_supergroup {
+                    self.publish(slot(depth), self.merge(earlier, so_far));
                 }
-                return before;
             }
-            shift += bits;
+        }
+        self.thread.block().sync();
+        let earlier = self.merge(self.shared(result_of(1)), self.shared(result_of(0)));
+        if has_total && ends_supergroup {
+            self.publish(slot(depth), self.merge(earlier, so_far));
+        }
+        earlier
+    }
+
+    /// Leaves a partial for the block.
+    #[inline(always)]
+    fn share(&self, index: usize, partial: Partial<R::State>) {
+        self.states[index].set(partial.state);
+        if SEGMENTED {
+            self.cuts[index].set(partial.is_cut.into());
         }
     }
 
     #[inline(always)]
-    fn words(&self, slot: usize) -> impl Iterator<Item = &Atomic<u64>> {
-        let count = const { slot_words::<R::State>() };
+    fn shared(&self, index: usize) -> Partial<R::State> {
+        let is_cut = SEGMENTED && self.cuts[index].get() != 0;
+        Partial { state: self.states[index].get(), is_cut }
+    }
+
+    #[inline(always)]
+    fn words(&self, slot: u32) -> impl Iterator<Item = &Atomic<u64>> {
+        let (count, slot) = (const { slot_words::<R::State>() }, slot as usize);
         self.slots.get(slot * count..(slot + 1) * count).unwrap_or_default().iter()
     }
 
     #[inline(always)]
-    fn publish(&self, slot: usize, partial: Partial<R::State>, lane: u32) {
-        if lane == 0 {
-            let (flags, mut words) =
-                (IS_READY | if partial.is_cut { IS_CUT } else { 0 }, self.words(slot));
-            map_words(partial.state, |bits| {
-                if let Some(word) = words.next() {
-                    word.store(flags | u64::from(bits));
-                }
-                bits
-            });
-        }
+    fn publish(&self, slot: u32, partial: Partial<R::State>) {
+        let flags = IS_READY | if partial.is_cut { IS_CUT } else { 0 };
+        let mut words = self.words(slot);
+        map_words(partial.state, |bits| {
+            if let Some(word) = words.next() {
+                word.store(flags | u64::from(bits));
+            }
+            bits
+        });
     }
 
     #[inline(always)]
-    fn await_slot(&self, slot: usize) -> Partial<R::State> {
+    fn await_slot(&self, slot: u32) -> Partial<R::State> {
         let mut partial = self.identity();
         self.thread.wait_until(|| {
             let (mut flags, mut words) = (u64::MAX, self.words(slot));
@@ -184,12 +208,6 @@ impl<T: Element, R: Reduction<T>, const SEGMENTED: bool> Prefixes<'_, T, R, SEGM
             distance *= 2;
         }
         mine
-    }
-
-    /// What the last lane of this one's group has.
-    #[inline(always)]
-    fn last_of(&self, mine: Partial<R::State>, lanes: u32) -> Partial<R::State> {
-        self.shuffled(mine, self.lane() | (lanes - 1))
     }
 
     #[inline(always)]

@@ -2,9 +2,13 @@
 
 use super::plan::{Plan, RUN_BYTES, THREADS, longest_run, slot_bytes};
 use crate::prelude::*;
+use crate::unroll::unroll;
 use core::marker::PhantomData;
 
 pub const TILE_WORDS: usize = THREADS * RUN_BYTES / 16;
+
+/// The slots that a thread reads before it uses the first.
+const BATCH: usize = 8;
 
 pub const INPUT: usize = 0;
 pub const OUTPUT: usize = 1;
@@ -38,6 +42,8 @@ pub struct Run {
 struct Share {
     offset: i64,
     step: i64,
+    /// The first one's slot, swizzled. That of element `i` differs by `swizzled(i << thread_bits)`: the
+    /// two terms have no bit in common, and the swizzle distributes over XOR.
     slot: u32,
     len: u32,
 }
@@ -116,7 +122,7 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
             offset: self.line_start(line, side)
                 + (self.first + u64::from(rank)) as i64 * along[side],
             step: along[side] << thread_bits,
-            slot: (line << (thread_bits + run_bits)) + rank,
+            slot: Self::swizzled((line << (thread_bits + run_bits)) + rank),
             len: (self.len_of(line) + (1 << thread_bits) - 1 - rank) >> thread_bits,
         }
     }
@@ -134,31 +140,34 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
         self.cell(run.slot ^ i).get()
     }
 
+    /// Calls `take` with the cell and the value of slot `start ^ flips(i)`, for each `i` below `len`.
+    ///
+    /// The compiler moves no read of a cell above a write, so without batches each element would wait
+    /// for the one before.
     #[inline(always)]
-    pub fn set_result(&self, run: &Run, i: u32, result: U) {
-        self.cell(run.slot ^ i).set(result);
+    fn each_slot<V: Element>(
+        &self,
+        (start, len): (u32, u32),
+        flips: impl Fn(u32) -> u32,
+        mut take: impl FnMut(&SharedCell<U>, V),
+    ) {
+        let batched =
+            if const { longest_run::<T, U>() < BATCH } { 0 } else { len & !(BATCH as u32 - 1) };
+        for first in (0..batched).step_by(BATCH) {
+            let slot = |i: usize| start ^ flips(first) ^ flips(i as u32);
+            let mut batch = [V::zeroed(); BATCH];
+            unroll!(on_gpu i < BATCH => batch[i] = self.cell(slot(i)).get());
+            unroll!(on_gpu i < BATCH => take(self.cell(slot(i)), batch[i]));
+        }
+        for slot in (batched..len).map(|i| start ^ flips(i)) {
+            take(self.cell(slot), self.cell(slot).get());
+        }
     }
 
-    /// Calls `copy` with the address and the swizzled slot of each element that this thread copies.
+    /// Calls `take` for each element of the run in turn, with the cell for its result.
     #[inline(always)]
-    fn each_of_share<V>(&self, side: usize, array: &[V], mut copy: impl FnMut(*const V, u32)) {
-        let (Share { offset, step, slot, len }, bits) = (self.share(side), self.plan.thread_bits);
-        let (mut address, mut swizzled) =
-            (array.as_ptr().wrapping_offset(offset as isize), Self::swizzled(slot));
-        // Element `i` has slot `slot ^ (i << bits)`, as the two have no bit in common, and the swizzle
-        // distributes over XOR. So only a few different patterns of bits flip from one element to the next.
-        let take = |i: u32| {
-            copy(address, swizzled);
-            address = address.wrapping_offset(step as isize);
-            swizzled ^= Self::swizzled((i ^ (i + 1)) << bits);
-        };
-        let longest = const { longest_run::<T, U>() as u32 };
-        if len == longest {
-            // LLVM unrolls this, and then the loads are in flight together.
-            (0..longest).for_each(take);
-        } else {
-            (0..len).for_each(take);
-        }
+    pub fn each_of_run(&self, run: &Run, take: impl FnMut(&SharedCell<U>, T)) {
+        self.each_slot((run.slot, run.len), |i| i, take);
     }
 
     /// Copies the tile in, and syncs.
@@ -167,10 +176,22 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
     /// The plan's lines lie in `input`.
     #[inline(always)]
     pub unsafe fn load(&self, input: &[T]) {
-        self.each_of_share(INPUT, input, |address, slot| {
+        let Share { offset, step, mut slot, len } = self.share(INPUT);
+        let mut address = input.as_ptr().wrapping_offset(offset as isize);
+        let copy = |i: u32| {
             // SAFETY: the element is on one of the plan's lines.
             self.cell(slot).set(unsafe { address.read() });
-        });
+            address = address.wrapping_offset(step as isize);
+            // Only a few different patterns of bits flip from one element to the next.
+            slot ^= Self::swizzled((i ^ (i + 1)) << self.plan.thread_bits);
+        };
+        let longest = const { longest_run::<T, U>() as u32 };
+        if len == longest {
+            // LLVM unrolls this, and then the loads are in flight together.
+            (0..longest).for_each(copy);
+        } else {
+            (0..len).for_each(copy);
+        }
         self.thread.block().sync();
     }
 
@@ -181,9 +202,13 @@ impl<'a, T: Element, U: Element> Tile<'a, T, U> {
     #[inline(always)]
     pub unsafe fn store(&self, output: &[Cell<U>]) {
         self.thread.block().sync();
-        self.each_of_share(OUTPUT, output, |address, slot| {
+        let Share { offset, step, slot, len } = self.share(OUTPUT);
+        let mut address = output.as_ptr().wrapping_offset(offset as isize);
+        let flips = |i| Self::swizzled(i << self.plan.thread_bits);
+        self.each_slot((slot, len), flips, |_, result| {
             // SAFETY: the element is on one of the plan's lines.
-            unsafe { &*address }.set(self.cell(slot).get());
+            unsafe { &*address }.set(result);
+            address = address.wrapping_offset(step as isize);
         });
     }
 }

@@ -12,6 +12,6 @@ mod search;
 
 pub use merge::{MERGE_SLOTS, MERGE_THREADS, merge_sort};
 pub use order::Order;
-pub use radix::{DIGITS, Pass, count_digits, move_by_digit, tile_len};
+pub use radix::{DIGITS, Pass, count_digits, move_keys, move_keys_and_indices, tile_len};
 pub use rows::Rows;
 pub use search::{find_places, starts_group};

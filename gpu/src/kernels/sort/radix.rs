@@ -172,8 +172,11 @@ impl Pass {
     }
 }
 
-/// Moves `keys` to `sorted`, in order of one digit, and their indices within the row to `indices` or, in
-/// the last pass, to `positions`. Any of those three may be empty. If `old_indices` is, the keys are in
+type Sources<'a, W> = (&'a [W], &'a [u32], &'a [u64], &'a [Atomic<u64>]);
+type Results<'a, W> = (&'a [Cell<W>], &'a [Cell<u32>], &'a [Cell<usize>]);
+
+/// Moves `keys` to `sorted`, in order of one digit. With `INDEXED`, it moves their indices within the row to
+/// `indices` or, in the last pass, to `positions`. Any of those three may be empty. If `old_indices` is, the keys are in
 /// their first order.
 ///
 /// `scratch` has a counter for each pass, and then 256 words for each tile. It starts as zeros. `counts` is
@@ -181,18 +184,12 @@ impl Pass {
 ///
 /// # Safety
 /// The grid has a block for each tile. `keys` has all the rows, and so has `old_indices` unless it is empty.
-#[kernel(W = [u32, u64], threads = 256, min_blocks = 4)]
 #[inline(always)]
-pub unsafe fn move_by_digit<W: Integer>(
+unsafe fn move_by_digit<const INDEXED: bool, W: Integer>(
     thread: Thread,
     pass: Pass,
-    keys: &[W],
-    old_indices: &[u32],
-    counts: &[u64],
-    scratch: &[Atomic<u64>],
-    sorted: &[Cell<W>],
-    indices: &[Cell<u32>],
-    positions: &[Cell<usize>],
+    (keys, old_indices, counts, scratch): Sources<W>,
+    (sorted, indices, positions): Results<W>,
     memory: &[SharedCell<u64>; 4096],
     next_slots: &[[SharedAtomic<u32>; DIGITS]; WARPS],
     shifts: &[SharedCell<u64>; DIGITS],
@@ -282,9 +279,26 @@ pub unsafe fn move_by_digit<W: Integer>(
             }
             warp.sync();
             slot_at(slot as usize).set(held[i]);
-            key_slots[i / 2] = no_hoist(key_slots[i / 2] | slot << (i % 2 * 16));
+            if INDEXED {
+                key_slots[i / 2] = no_hoist(key_slots[i / 2] | slot << (i % 2 * 16));
+            }
         },
     );
+    // The indices take the keys' registers. Their loads overlap with the look-back and the keys' stores.
+    let mut held_indices = [0_u32; KEYS];
+    if INDEXED {
+        let with_old_index = Places::new(first, 32, if old_indices.is_empty() { 0 } else { len });
+        each_key::<W>(
+            #[inline(always)]
+            |i| {
+                held_indices[i] = (in_row + with_old_index.at(i)) as u32;
+                if with_old_index.has(i) {
+                    // SAFETY: `old_indices` is not empty, and this is the index of a key of this tile.
+                    held_indices[i] = unsafe { *old_indices.get_unchecked(start + 32 * i) };
+                }
+            },
+        );
+    }
     if depth != 0 {
         before = pass.look_back(thread, statuses, number);
         status.store(pass.status(before + u64::from(total), true));
@@ -305,26 +319,20 @@ pub unsafe fn move_by_digit<W: Integer>(
             if let Some(cell) = sorted.get(to).filter(|_| slots.has(i)) {
                 cell.set(key);
             }
-            digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
+            if INDEXED {
+                digits[i / 4] = no_hoist(digits[i / 4] | digit << (i % 4 * 8));
+            }
         },
     );
-    if indices.is_empty() && positions.is_empty() {
+    if !INDEXED {
         return;
     }
 
     // The indices take the same way through the slots.
     block.sync();
-    let with_old_index = Places::new(first, 32, if old_indices.is_empty() { 0 } else { len });
     each_key::<W>(
         #[inline(always)]
-        |i| {
-            let mut index = (in_row + with_old_index.at(i)) as u32;
-            if with_old_index.has(i) {
-                // SAFETY: `old_indices` is not empty, and this is the index of a key of this tile.
-                index = unsafe { *old_indices.get_unchecked(start + 32 * i) };
-            }
-            slot_at((key_slots[i / 2] >> (i % 2 * 16)) as u16 as usize).set(index.cast());
-        },
+        |i| slot_at((key_slots[i / 2] >> (i % 2 * 16)) as u16 as usize).set(held_indices[i].cast()),
     );
     block.sync();
     // A pass writes `indices` or `positions`, never both. A loop for each halves the bounds checks.
@@ -350,3 +358,36 @@ pub unsafe fn move_by_digit<W: Integer>(
         false => write_indices!(positions, |index| row_position + index as usize),
     }
 }
+
+macro_rules! pass_kernel {
+    ($name:ident, $indexed:literal, min_blocks = $blocks:literal) => {
+        /// # Safety
+        /// As for `move_by_digit`.
+        #[kernel(W = [u32, u64], threads = 256, min_blocks = $blocks)]
+        #[inline(always)]
+        pub unsafe fn $name<W: Integer>(
+            thread: Thread,
+            pass: Pass,
+            keys: &[W],
+            old_indices: &[u32],
+            counts: &[u64],
+            scratch: &[Atomic<u64>],
+            sorted: &[Cell<W>],
+            indices: &[Cell<u32>],
+            positions: &[Cell<usize>],
+            memory: &[SharedCell<u64>; 4096],
+            next_slots: &[[SharedAtomic<u32>; DIGITS]; WARPS],
+            shifts: &[SharedCell<u64>; DIGITS],
+        ) {
+            let (from, to) = ((keys, old_indices, counts, scratch), (sorted, indices, positions));
+            // SAFETY: the caller's promise.
+            unsafe {
+                move_by_digit::<$indexed, W>(thread, pass, from, to, memory, next_slots, shifts)
+            }
+        }
+    };
+}
+
+// With registers for one more block, each spills, and spills can add a quarter to what a pass writes.
+pass_kernel!(move_keys, false, min_blocks = 3);
+pass_kernel!(move_keys_and_indices, true, min_blocks = 2);
