@@ -54,6 +54,7 @@ time_python() {
     timeout 300 python3 peers.py
     timeout 60 python3 scatter_peers.py
     timeout 100 python3 order_peers.py
+    timeout 150 python3 formula_peers.py
 }
 
 time_big1000() {

@@ -30,7 +30,7 @@ struct Details {
 
 impl Diagnostic {
     /// The diagnostic for the byte of `text` at `offset`.
-    pub(super) fn new(text: &str, offset: usize, message: String) -> Self {
+    pub(crate) fn new(text: &str, offset: usize, message: String) -> Self {
         let (head, tail) = text.split_at(offset);
         let breaks = head.matches(['\n', '\r']).count() - head.matches("\r\n").count();
         let head = head.rsplit(['\n', '\r']).next().unwrap_or_default();

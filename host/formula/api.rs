@@ -1,15 +1,12 @@
-//! [`Formula`], which takes each evaluation through the stages.
+//! [`Formula`]: making one, and what it can say of itself.
 
-use super::bind::{self, Input, Operand, Output, sealed::Output as _};
 use super::cache::Cache;
 use super::compilation::Compilation;
 use super::expr::{self, Expr};
-use super::graph::{Graph, Id};
-use super::plan::Plan;
-use super::schedule::schedule;
-use super::text::{self, nearest, quoted};
-use crate::device::lock;
-use crate::{Device, Error, Result};
+use super::graph::{Definition, Graph, path};
+use super::text::{self, Syntax, nearest, quoted};
+use crate::{Error, Result};
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -33,27 +30,32 @@ use std::sync::{Arc, Mutex};
 /// ```
 #[derive(Clone)]
 pub struct Formula {
-    shared: Arc<Shared>,
-    compilation: Compilation,
+    pub(super) shared: Arc<Shared>,
+    pub(super) compilation: Compilation,
 }
 
 /// What the clones of a formula share.
-struct Shared {
-    graph: Arc<Graph>,
+pub(super) struct Shared {
+    pub graph: Arc<Graph>,
+    /// For each name of an input, the index of the first of the graph's inputs that has it.
+    first_uses: Vec<usize>,
     /// The source, if it was parsed, for errors that quote it.
-    text: Option<Box<str>>,
-    plans: Mutex<Cache>,
-    ran_compiled: AtomicBool,
+    pub text: Option<Arc<str>>,
+    pub plans: Mutex<Cache>,
+    pub ran_compiled: AtomicBool,
 }
 
 impl Formula {
     /// The longest text, in bytes: 64 MiB. The costliest such text takes 3.6 GB to evaluate.
     pub const MAX_BYTES: usize = 64 << 20;
-    /// The deepest nesting of parentheses in a text: 100,000.
+    /// The deepest nesting of brackets, or of blocks, in a text: 100,000.
     pub const MAX_DEPTH: usize = text::MAX_DEPTH;
 
-    fn from_graph(graph: Graph, text: Option<Box<str>>) -> Self {
+    pub(super) fn from_graph(graph: Graph, text: Option<Arc<str>>) -> Self {
+        let mut seen = HashSet::new();
+        let is_first = |index: &usize| seen.insert(path::name(&graph.inputs[*index].0));
         let shared = Shared {
+            first_uses: (0..graph.inputs.len()).filter(is_first).collect(),
             graph: Arc::new(graph),
             text,
             plans: Mutex::default(),
@@ -66,8 +68,35 @@ impl Formula {
     ///
     /// Statements are `name = expression`, ended by a line break or `;`. The last is the result,
     /// and needs no name. Any name without a value is an input. A mistake is an
-    /// [`Error::Formula`], with its line and column.
+    /// [`Error::Formula`], with its line and column. For whole functions, subscripts, and each
+    /// language's own meaning of `/` and `%`, use [`parse_as`](Self::parse_as).
     pub fn parse(text: &str) -> Result<Self> {
+        Self::read(text, None)
+    }
+
+    /// Reads straight-line numeric code in C, C++, Julia or Python, as that language means it.
+    ///
+    /// The text is statements, or one function. Loops, pointers and macros are errors. Code that is valid
+    /// but likely a mistake, such as `2^3` in C, gets a warning on standard error.
+    ///
+    /// ```
+    /// use warpwise::{Device, Formula, formula::Syntax};
+    ///
+    /// let code = "void f(const double *a, double x, double *out) {
+    ///     out[0] = x < 0 ? 0 : a[1]*x;
+    ///     out[1] = 7/2;  // integers
+    /// }";
+    /// let device = Device::auto()?;
+    /// let (a, x) = (device.array(&[5.0, 2.0], [2])?, device.array(&[-1.0, 4.0], [2])?);
+    /// let out = Formula::parse_as(code, Syntax::C)?.eval([("a", &a), ("x", &x)])?;
+    /// assert_eq!((out.shape(), out.to_vec()?), (&[2, 2][..], vec![0.0, 8.0, 3.0, 3.0]));
+    /// # Ok::<(), warpwise::Error>(())
+    /// ```
+    pub fn parse_as(text: &str, syntax: Syntax) -> Result<Self> {
+        Self::read(text, Some(syntax))
+    }
+
+    fn read(text: &str, syntax: Option<Syntax>) -> Result<Self> {
         if text.len() > Self::MAX_BYTES {
             let len = text.len();
             return Err(Error::Invalid(format!(
@@ -75,7 +104,7 @@ impl Formula {
             )));
         }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        Ok(Self::from_graph(text::parse(text)?, Some(text.into())))
+        Ok(Self::from_graph(text::parse(text, syntax)?, Some(text.into())))
     }
 
     /// The formula of an [`Expr`]. It fails if an input has a name that text could not use.
@@ -128,111 +157,40 @@ impl Formula {
 
     /// The names of the inputs, in the order of their first use.
     pub fn inputs(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.shared.graph.inputs.iter().map(|(name, _)| &**name)
+        self.shared.first_uses.iter().map(|index| path::name(&self.shared.graph.inputs[*index].0))
     }
 
-    /// The result, in a new row-major array on the inputs' device.
-    ///
-    /// The inputs broadcast together, and those that the result does not depend on are ignored.
-    /// [`Operand`] gives the type of the arithmetic and of the result.
-    pub fn eval<'a, I: Operand<'a>>(
-        &self,
-        inputs: impl IntoIterator<Item = (impl AsRef<str>, I)>,
-    ) -> Result<I::Output> {
-        Ok(self.eval_typed(None, &[self.shared.graph.result], inputs)?.remove(0))
-    }
-
-    /// As [`eval`](Self::eval) on the given device, so all the inputs may be numbers.
+    /// The names of the results: what the code returns or writes through its parameters, or else what it
+    /// assigns and never reads. A result that has no name is `result`, or `result_0` and so on.
     ///
     /// ```
-    /// use warpwise::{Device, Formula, formula::Output};
-    ///
-    /// let result = Formula::parse("k / 4")?.eval_on(&Device::auto()?, [("k", 3.into())])?;
-    /// let Output::F64(result) = result else { panic!() };
-    /// assert_eq!(result.item()?, 0.75);
+    /// let formula = warpwise::Formula::parse("r = hypot(x, y); cosine = x/r; sine = y/r")?;
+    /// assert!(formula.results().eq(["cosine", "sine"]));
+    /// assert_eq!(formula.last_result(), "sine");
     /// # Ok::<(), warpwise::Error>(())
     /// ```
-    pub fn eval_on<'a>(
-        &self,
-        device: &Device,
-        inputs: impl IntoIterator<Item = (impl AsRef<str>, Input<'a>)>,
-    ) -> Result<Output> {
-        Ok(self.eval_typed(Some(device), &[self.shared.graph.result], inputs)?.remove(0))
+    pub fn results(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.shared.graph.results.iter().map(|(name, _)| &**name)
     }
 
-    /// Several named values in one pass, all of one shape and type.
-    ///
-    /// The tape and the compiled code are kept for the 64 lists of results that were used last, and
-    /// for up to 1,024 if they are short.
-    ///
-    /// ```
-    /// use warpwise::{Device, Formula};
-    ///
-    /// let x = Device::auto()?.array(&[1.0, 2.0], [2])?;
-    /// let formula = Formula::parse("square = x*x; value = square*x; slope = 3*square")?;
-    /// let results = formula.eval_named(["value", "slope"], [("x", &x)])?;
-    /// assert_eq!(results[0].to_vec()?, [1.0, 8.0]);
-    /// assert_eq!(results[1].to_vec()?, [3.0, 12.0]);
-    /// # Ok::<(), warpwise::Error>(())
-    /// ```
-    pub fn eval_named<'a, I: Operand<'a>>(
-        &self,
-        results: impl IntoIterator<Item = impl AsRef<str>>,
-        inputs: impl IntoIterator<Item = (impl AsRef<str>, I)>,
-    ) -> Result<Vec<I::Output>> {
-        let known = &self.shared.graph.names;
-        let find = |name: &str| {
-            known.get(name).copied().ok_or_else(|| {
-                let advice = nearest(name, "one", known.keys().map(|name| &**name));
+    /// The one of the [`results`](Self::results) that is returned or assigned last. It is the one that
+    /// [`eval`](Self::eval) gives.
+    pub fn last_result(&self) -> &str {
+        &self.shared.graph.results[self.shared.graph.result].0
+    }
+
+    /// The results or other values of these names.
+    pub(super) fn find(&self, names: &[&str]) -> Result<Vec<&Definition>> {
+        let graph = &self.shared.graph;
+        let results: HashMap<_, _> = graph.results.iter().map(|(name, it)| (&**name, it)).collect();
+        let find = |name: &&str| {
+            results.get(name).copied().or_else(|| graph.names.get(*name)).ok_or_else(|| {
+                let advice =
+                    nearest(name, "one", graph.names.keys().map(|it| &**it).chain(self.results()));
                 Error::Invalid(format!("the formula has no value named {}{advice}", quoted(name)))
             })
         };
-        let results: Vec<_> =
-            results.into_iter().map(|it| find(it.as_ref())).collect::<Result<_>>()?;
-        self.eval_typed(None, &results, inputs)
-    }
-
-    /// Erases the inputs' types and restores the outputs', so that the rest is compiled only once.
-    fn eval_typed<'a, I: Operand<'a>>(
-        &self,
-        device: Option<&Device>,
-        results: &[Id],
-        inputs: impl IntoIterator<Item = (impl AsRef<str>, I)>,
-    ) -> Result<Vec<I::Output>> {
-        let inputs: Vec<(_, Input)> =
-            inputs.into_iter().map(|(name, it)| (name, it.into())).collect();
-        let inputs: Vec<_> = inputs.iter().map(|(name, input)| (name.as_ref(), input)).collect();
-        Ok(self
-            .eval_untyped(device, results, &inputs)?
-            .into_iter()
-            .map(I::Output::from_output)
-            .collect())
-    }
-
-    fn eval_untyped(
-        &self,
-        device: Option<&Device>,
-        results: &[Id],
-        inputs: &[(&str, &Input)],
-    ) -> Result<Vec<Output>> {
-        let Shared { graph, text, plans, ran_compiled } = &*self.shared;
-        let (plan, evicted) = lock(plans).get(results, || Plan::new(schedule(graph, results)));
-        drop(evicted);
-        let bound = bind::resolve(graph, text.as_deref(), &plan.schedule.inputs, device, inputs)?;
-        let allocate = |_| match bound.double {
-            true => bound.device.unfilled(&bound.shape).map(Output::F64),
-            false => bound.device.unfilled(&bound.shape).map(Output::F32),
-        };
-        let outputs: Vec<_> = results.iter().map(allocate).collect::<Result<_>>()?;
-        let mut compiled = false;
-        if !outputs.is_empty() && !bound.shape.contains(&0) {
-            let outputs: Vec<_> = outputs.iter().map(Output::untyped).collect();
-            for batch in bind::batches(&bound, &outputs)? {
-                compiled = plan.run(&batch, self.compilation)?;
-            }
-        }
-        ran_compiled.store(compiled, Relaxed);
-        Ok(outputs)
+        names.iter().map(find).collect()
     }
 }
 
@@ -244,7 +202,8 @@ impl std::str::FromStr for Formula {
     }
 }
 
-/// One operation to a line, as text that [`parse`](Formula::parse) reads back.
+/// One operation to a line, as text that [`parse`](Formula::parse) reads back. The text of a gradient
+/// has the derivatives at each element, without their sums.
 impl fmt::Display for Formula {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         text::print(&self.shared.graph, f)

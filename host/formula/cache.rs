@@ -65,7 +65,7 @@ mod tests {
 
     /// How many plans are made for these results of a chain in which node `n` takes `n` tasks.
     fn plans_made(results: impl IntoIterator<Item = Id>) -> usize {
-        let graph = Arc::new(parse(&("-".repeat(21_000) + "x")).unwrap());
+        let graph = Arc::new(parse(&("-".repeat(21_000) + "x"), None).unwrap());
         let (mut cache, mut made) = (Cache::default(), 0);
         for result in results {
             cache.get(&[result], || {

@@ -4,45 +4,53 @@ use super::bind::Batch;
 use super::compilation::Compilation;
 use super::schedule::Schedule;
 use super::tape::Tape;
+use crate::Result;
 use crate::device::lock;
-use crate::{Device, Result};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 pub struct Plan {
     pub schedule: Arc<Schedule>,
-    /// The tape on the device that was used last.
+    /// Each warning about the range of `f32` is given once.
+    pub literals_checked: Once,
+    pub numbers_warned: Once,
+    /// The tape for the device and the precision that were used last.
     tape: Mutex<Option<Arc<Tape>>>,
     #[cfg(feature = "cuda")]
-    compiled: super::compile::Variants,
+    pub compiled: super::compile::Variants,
 }
 
 impl Plan {
     pub fn new(schedule: Schedule) -> Self {
         Self {
             schedule: Arc::new(schedule),
+            literals_checked: Once::new(),
+            numbers_warned: Once::new(),
             tape: Mutex::default(),
             #[cfg(feature = "cuda")]
             compiled: Default::default(),
         }
     }
 
-    fn tape(&self, device: &Device) -> Result<Arc<Tape>> {
+    fn tape(&self, Batch { device, double, .. }: &Batch) -> Result<Arc<Tape>> {
         let mut kept = lock(&self.tape);
-        match kept.as_ref().filter(|tape| tape.instructions.device() == device) {
+        match kept
+            .as_ref()
+            .filter(|tape| tape.instructions.device() == device && tape.double == *double)
+        {
             Some(tape) => Ok(tape.clone()),
-            None => Ok(kept.insert(Arc::new(Tape::new(device, &self.schedule)?)).clone()),
+            None => Ok(kept.insert(Arc::new(Tape::new(device, &self.schedule, *double)?)).clone()),
         }
     }
 
     /// Queues the batch, and returns whether it runs as compiled code.
     #[cfg_attr(not(feature = "cuda"), allow(unused_variables))]
     pub fn run(&self, batch: &Batch, compilation: Compilation) -> Result<bool> {
-        let interpret = |batch: &Batch| self.tape(&batch.device)?.run(batch);
+        let interpret = |batch: &Batch| self.tape(batch)?.run(batch);
         #[cfg(feature = "cuda")]
         if let Some(compiled) =
-            self.compiled.choose(&self.schedule, batch, compilation, &interpret)?
+            self.compiled.choose(&self.schedule, batch, compilation, Some(&interpret))?
         {
-            return compiled.run(batch).map(|()| true);
+            return compiled.run(batch, 0).map(|()| true);
         }
         interpret(batch).map(|()| false)
     }

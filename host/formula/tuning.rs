@@ -40,6 +40,10 @@ pub mod compiled {
     pub const LONGEST_IN_LINE: usize = 40;
     /// The most threads that compile. Eight take 0.55 s, and one takes 2.5 s.
     pub const WORKERS: usize = 8;
+    /// The most bins of a histogram that compiled code counts in shared memory: 32 KiB.
+    pub const MOST_BINS: usize = 8192;
+    /// The most blocks that count, for each multiprocessor. Each adds its bins to the result once.
+    pub const COUNTING_BLOCKS: usize = 64;
     /// The most elements on which the tape and the compiled code are timed against each other.
     pub const TRIAL: u32 = 1 << 22;
 }

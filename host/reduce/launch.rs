@@ -87,7 +87,7 @@ impl<T: Scalar, S: Storage> Job<'_, T, S> {
     }
 
     /// Runs the kernels for `K` on the bits of `T`, and takes the bits of their output as `U`.
-    fn run<K: Scalar, R: Kernels<K>, U: Element>(&self, reduction: R) -> Result<Array<U>> {
+    pub fn run<K: Scalar, R: Kernels<K>, U: Element>(&self, reduction: R) -> Result<Array<U>> {
         assert!(size_of::<K>() == size_of::<T>() && size_of::<R::Output>() == size_of::<U>());
         let output = launch::<K, R>(reduction, &self.input.buffer, &self.input.layout, self.axis)?;
         Ok(Array::new(output.buffer, output.layout))

@@ -7,7 +7,7 @@ use crate::storage::Storage;
 use crate::{Array, ArrayBase, Element, Error, RealOrComplex, Result, Scalar, View, s};
 use launch::Job;
 use warpwise_gpu::kernels::reduce::{
-    Extremum, Locate, Multiply, Ranking, ScaledTotal, Total, WideMean,
+    Extremum, Locate, Multiply, Ranking, ScaledTotal, Total, WideMean, WideTotal,
 };
 
 /// Each reduction takes an axis, which the result lacks, or `None` for all of them, which gives
@@ -117,5 +117,12 @@ impl<T: Scalar, S: Storage> ArrayBase<T, S> {
             return Err(Error::Shape(format!("shape {shape:?} has no element to choose{along}")));
         }
         Ok(Job { input: self, axis })
+    }
+}
+
+impl<S: Storage> ArrayBase<f32, S> {
+    /// The [`sum`](Self::sum), before it is rounded to `f32`.
+    pub(crate) fn wide_sum(&self, axis: Option<usize>) -> Result<Array<f64>> {
+        self.job(axis)?.run::<f32, _, _>(WideTotal)
     }
 }

@@ -54,6 +54,18 @@ impl<T: Number, S: Storage> ArrayBase<T, S> {
     }
 }
 
+/// The bin of each sample, as a weighted histogram finds it. A sample in none gets `bins.count()`.
+pub(crate) fn bin_of_each<T: Number>(
+    samples: View<T>,
+    bins: &Bins,
+    weights_shape: &[usize],
+) -> Result<Array<u32>> {
+    check_match("weights", weights_shape, samples.shape())?;
+    let rows = Bins::from_edges(bins.edges::<T>()?)?;
+    let one_column = Bins::from_edges([f64::NEG_INFINITY, f64::INFINITY])?;
+    Cells::of(samples.view(), samples.view(), [&rows, &one_column]).map(|cells| cells.of_points)
+}
+
 /// The cell of each point in a table of `shape`. One more cell, the last, takes the points outside it.
 struct Cells {
     of_points: Array<u32>,

@@ -58,11 +58,22 @@ impl<I: Index> Job<'_, I> {
         let mut sums = target.device().zeros::<i64>([fixed.limbs as usize, target.len()])?;
         let mut scales = Broadcast::<(B,)>::map(first_scale, (&target, fixed))?;
         self.run(FindScales { target: &mut scales, values, fixed })?;
-        for limb in 0..fixed.limbs {
-            let target = sums.view_mut().slice(s![limb as usize])?;
-            self.run(AddDigits { target, values, fixed, scales: &scales, limb })?;
-        }
+        self.add_digits(fixed, values, &scales, &mut sums)?;
         Launch::<(B,)>::launch(round_sums, Grid::resident(), (fixed, &scales, &sums, target))
+    }
+
+    /// `sums` has a row of cells for each limb.
+    pub fn add_digits<B: FloatBits>(
+        &mut self,
+        fixed: Fixed,
+        values: &View<B>,
+        scales: &Array<u32>,
+        sums: &mut Array<i64>,
+    ) -> Result<()> {
+        (0..fixed.limbs).try_for_each(|limb| {
+            let target = sums.view_mut().slice(s![limb as usize])?;
+            self.run(AddDigits { target, values, fixed, scales, limb })
+        })
     }
 
     /// Plans one kernel's launches, and queues them.
@@ -120,7 +131,7 @@ impl<I: Index> Job<'_, I> {
 }
 
 /// The fixed point for `count` values and the cell's own.
-fn fixed_point(class: Class, count: usize) -> Result<Fixed> {
+pub fn fixed_point(class: Class, count: usize) -> Result<Fixed> {
     let (exponent_bits, fraction_bits) = match class {
         Class::F16 => (5, 10),
         Class::Bf16 => (8, 7),

@@ -26,16 +26,15 @@ mod types;
 pub use bins::Bins;
 pub use types::{Index, Op, Value};
 
+pub(crate) use histogram2d::bin_of_each;
+
 use crate::elementwise::{flat, recast};
 use crate::storage::{Storage, Writable};
-use crate::{Array, ArrayBase, Error, Number, RealOrComplex, Result, View, ViewMut};
+use crate::{Array, ArrayBase, Device, Error, Number, RealOrComplex, Result, View, ViewMut};
 use indices::{Check, Indices};
 use job::Job;
 use kernels::Count;
-use rows::{row_shape, rows_of};
-
-/// The kernels count columns in 32 bits.
-const LONGEST_ROW: usize = 1 << 31;
+use rows::{row_shape, row_width, rows_of};
 
 impl<T: RealOrComplex<Real: Value>, S: Storage> ArrayBase<T, S> {
     /// A new array of `size` rows, in which row `i` combines the rows of `self` whose index is `i`.
@@ -85,16 +84,25 @@ impl<T: RealOrComplex<Real: Value>, S: Storage> ArrayBase<T, S> {
         check: Check,
     ) -> Result<Array<T>> {
         let shape = [&[size], row_shape(indices.shape(), self.shape())?].concat();
-        let mut target = match op {
-            Op::Add | Op::ReproducibleAdd => self.device().zeros(shape)?,
-            Op::Min | Op::Max => {
-                let target = self.device().unfilled::<T>(&shape)?;
-                let mut parts: ViewMut<T::Real> = target.pieces();
-                parts.fill(if op == Op::Min { Number::HIGHEST } else { Number::LOWEST })?;
-                target
-            }
-        };
+        let mut target = new_target(self.device(), &shape, op)?;
         target.scatter_from_with(indices, self, op, check).map(|()| target)
+    }
+}
+
+/// An array to scatter into. Each cell holds the identity of `op`.
+pub(crate) fn new_target<T: RealOrComplex<Real: Value>>(
+    device: &Device,
+    shape: &[usize],
+    op: Op,
+) -> Result<Array<T>> {
+    match op {
+        Op::Add | Op::ReproducibleAdd => device.zeros(shape),
+        Op::Min | Op::Max => {
+            let target = device.unfilled::<T>(shape)?;
+            let mut parts: ViewMut<T::Real> = target.pieces();
+            parts.fill(if op == Op::Min { Number::HIGHEST } else { Number::LOWEST })?;
+            Ok(target)
+        }
     }
 }
 
@@ -160,13 +168,8 @@ impl<T: RealOrComplex<Real: Value>, S: Writable> ArrayBase<T, S> {
                 self.shape()
             )));
         }
-        let width = row.iter().product::<usize>() * parts;
+        let width = row_width(row, parts)?;
         let indices = &Indices::new(indices, size)?;
-        if width > LONGEST_ROW {
-            let most = LONGEST_ROW / parts;
-            let why = format!("a row may have {most} elements, and shape {row:?} has more");
-            return Err(Error::Shape(why));
-        }
         indices.checking(check, width, &self.buffer.clone(), |bad_index| {
             let mut job = Job { indices, width, bad_index };
             let values: View<T::Real> = recast(&flat(values)?)?;

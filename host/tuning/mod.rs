@@ -34,6 +34,8 @@ pub struct Tuning {
     /// Whether sums and means convert narrower floats to `f64` with integer instructions, which
     /// relieves the `f64` units. The bits of the result are the same either way.
     pub widen_with_integers: bool,
+    /// The most memory for one block of a formula's results, on their way to a sum or another sink.
+    pub formula_block_bytes: usize,
     /// For scatters and histograms.
     pub scatter: ScatterTuning,
 }
@@ -59,6 +61,8 @@ impl Tuning {
         // For 2²⁸ values, 4 was 1% to 3% slower, and 32 made no difference.
         reduce_waves: 16,
         widen_with_integers: false,
+        // Writing and reading this much takes 0.1 ms, which hides the overhead of a block's launches.
+        formula_block_bytes: 128 << 20,
         scatter: ScatterTuning::GPU,
     };
 

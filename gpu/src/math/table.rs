@@ -55,17 +55,17 @@ table! {
     /// Rounds up.
     ceil() = ceilf, ceil, cpu(std), ops(x), formula(Ceil, Always);
     /// Rounds towards zero.
-    trunc() = truncf, trunc, cpu(std), ops(x);
+    trunc() = truncf, trunc, cpu(std), ops(x), formula(Trunc, Always);
     /// Rounds to the nearest integer, halves away from zero.
     round() = roundf, round, cpu(std), ops(x);
     /// Rounds to the nearest integer, halves to even.
-    round_ties_even() = rintf, rint, cpu(std), ops(x);
+    round_ties_even() = rintf, rint, cpu(std), ops(x), formula(Rint, Always);
     /// The square root, correctly rounded.
     sqrt() = sqrtf, sqrt, cpu(std), ops(x), formula(Sqrt, Always);
     /// e to this power.
     exp() = expf, exp, cpu(std), ops(x), formula(Exp, Always);
     /// 2 to this power.
-    exp2() = exp2f, exp2, cpu(std), ops(x);
+    exp2() = exp2f, exp2, cpu(std), ops(x), formula(Exp2, Never);
     /// The natural logarithm.
     ln() = logf, log, cpu(std), ops(x), formula(Log, Always);
     /// The sine, of radians.
@@ -85,7 +85,7 @@ table! {
     /// The hyperbolic sine.
     sinh() = sinhf, sinh, cpu(std), ops(x), formula(Sinh, Never);
     /// The hyperbolic cosine.
-    cosh() = coshf, cosh, cpu(std), ops(x), formula(Cosh, Never);
+    cosh() = coshf, cosh, cpu(std), ops(x), formula(Cosh, Always);
     /// The hyperbolic tangent.
     tanh() = tanhf, tanh, cpu(std), ops(x), formula(Tanh, Never);
     /// The inverse hyperbolic sine.
@@ -118,9 +118,12 @@ table! {
     rsqrt() = rsqrtf, rsqrt, cpu(custom);
     /// 1 less the error function, accurate for large arguments. Call it as `Float::erfc(x)`: `std`
     /// reserves the method name.
-    erfc() = erfcf, erfc, cpu(libm);
+    erfc() = erfcf, erfc, cpu(libm), formula(Erfc, Never);
     /// The gamma function. Call it as `Float::gamma(x)`: `std` reserves the method name.
-    gamma() = tgammaf, tgamma, cpu(libm);
+    gamma() = tgammaf, tgamma, cpu(libm), formula(Gamma, Never);
+    /// The natural logarithm of the magnitude of the gamma function. Call it as `Float::ln_gamma(x)`:
+    /// `std` reserves the method name.
+    ln_gamma() = lgammaf, lgamma, cpu(libm), formula(Lgamma, Never);
 }
 
 /// The functions of `fast`: the name, what the GPU calls in libdevice, and what the CPU computes.

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use std::time::Instant;
 use warpwise::formula::Compilation;
 use warpwise::prelude::*;
+use warpwise::scatter::Bins;
 
 const SIDE: usize = 1000;
 
@@ -44,6 +45,10 @@ pub fn run(bench: &Bench) -> Result<()> {
             })?;
         }
     }
+    bench.row("gradient 300 first result", || gradient(bench, true))?;
+    bench.row("gradient 300 1000^2", || gradient(bench, false))?;
+    bench.row("fused formula histogram 2^28", || histogram(bench))?;
+    bench.row("formula pairwise sum 32768^2", || pairwise_sum(bench))?;
     bench.row("formula 2*x+y 2^28", || {
         let shape = [1 << 14, 1 << 14];
         let (x, y) = (bench.random::<f32>(1, &shape)?, bench.random::<f32>(2, &shape)?);
@@ -118,4 +123,74 @@ fn check(big: &BigExpression, result: &Array<f32>) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The derivatives of 300 terms by each input: from the text if `is_first`, or else for each later call.
+fn gradient(bench: &Bench, is_first: bool) -> Result<f64> {
+    let (big, inputs) = (BigExpression::new(300), inputs(bench)?);
+    let text = big.text();
+    let eval = |gradient: &Formula| {
+        gradient.eval_named(gradient.results().skip(1), big::NAMES.iter().zip(&inputs))
+    };
+    bench.device.synchronize()?;
+    let start = Instant::now();
+    let gradient = Formula::parse(&text)?.gradient(big::NAMES)?;
+    let mut slopes = eval(&gradient)?;
+    bench.device.synchronize()?;
+    let mut ms = start.elapsed().as_secs_f64() * 1e3;
+    if !is_first {
+        eval(&gradient.with_compilation(Compilation::Wait))?;
+        ms = bench.time(|| eval(&gradient))?;
+        slopes = eval(&gradient)?;
+    }
+    for (input, slope) in slopes.iter().enumerate() {
+        for (index, got) in slope.to_vec()?.into_iter().enumerate().step_by(SIDE - 1) {
+            let value = |step: f64| {
+                let mut x = point(index);
+                x[input] += step;
+                big.value(x)
+            };
+            let (got, expected) = (f64::from(got), (value(1e-5) - value(-1e-5)) / 2e-5);
+            ensure!(
+                (got - expected).abs() <= big.tolerance(),
+                "slope {input} at {index} is {got}, not {expected}"
+            );
+        }
+    }
+    Ok(ms)
+}
+
+/// The invariant mass of two particles, counted in 256 bins.
+fn histogram(bench: &Bench) -> Result<f64> {
+    let (x, y) = (bench.random::<f32>(1, &[1 << 28])?, bench.random::<f32>(2, &[1 << 28])?);
+    let formula = Formula::parse("sqrt(2*x*y*(cosh(x - y) - cos(3*x + y)))")?;
+    let bins = Bins::even(256, 0.0, 3.0)?;
+    let count = |formula: &Formula| formula.bind([("x", &x), ("y", &y)]).histogram(&bins);
+    count(&formula.with_compilation(Compilation::Wait))?;
+    let ms = bench.time(|| count(&formula))?;
+    let unfused = formula.eval([("x", &x), ("y", &y)])?.histogram(&bins)?;
+    ensure!(
+        count(&formula)?.to_vec()? == unfused.to_vec()?,
+        "the counts are not those of the whole result"
+    );
+    Ok(ms)
+}
+
+/// The work of `fused pairwise sum` in `benches/textbook`, from text.
+fn pairwise_sum(bench: &Bench) -> Result<f64> {
+    const LEN: usize = 1 << 15;
+    let (x, y) = (bench.random::<f32>(1, &[LEN, 1])?, bench.random::<f32>(2, &[LEN])?);
+    let formula = Formula::parse("exp(-50*(x - y)^2)")?;
+    let sum = |formula: &Formula| formula.bind([("x", &x), ("y", &y)]).sum(1);
+    sum(&formula.with_compilation(Compilation::Wait))?;
+    let ms = bench.time(|| sum(&formula))?;
+    for (row, got) in sum(&formula)?.to_vec()?.into_iter().enumerate().step_by(SIDE) {
+        let term = |column| {
+            (-50.0 * f64::from(random_at::<f32>(1, row) - random_at::<f32>(2, column)).powi(2))
+                .exp()
+        };
+        let (got, expected) = (f64::from(got), (0..LEN).map(term).sum::<f64>());
+        ensure!((got - expected).abs() <= 1e-6 * expected, "sum {row} is {got}, not {expected}");
+    }
+    Ok(ms)
 }

@@ -38,7 +38,9 @@ impl Header {
             }
             (_, []) => bail!("it is empty"),
             (_, [b'P', b'K', ..]) => {
-                bail!("it is an .npz archive: save one array with `numpy.save`")
+                bail!(
+                    "it is an .npz archive: save one array with `numpy.save`, or give it to `eval --inputs`"
+                )
             }
             (rest, _) if rest.is_some() || MAGIC.starts_with(&start) => bail!(TRUNCATED),
             _ => bail!("it is not an .npy file"),

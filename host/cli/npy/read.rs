@@ -14,22 +14,28 @@ use warpwise::{Array, Device, s};
 const MOST_SHOWN: usize = 8;
 
 pub fn load(device: &Device, path: &Path) -> Result<Any> {
-    open(device, path, |data| Any::read(data.header.dtype, data))
+    open(path, |mut file, bytes| read(device, &mut file, bytes))
 }
 
 pub fn load_real_or_complex(device: &Device, path: &Path) -> Result<AnyOrComplex> {
-    open(device, path, |data| AnyOrComplex::read(data.header.dtype, data))
+    open(path, |mut file, bytes| {
+        let data = Data::after_header(device, &mut file as &mut dyn Read, bytes)?;
+        AnyOrComplex::read(data.header.dtype, data)
+    })
 }
 
-/// Reads the header, and has `read` read the rest.
-fn open<T>(device: &Device, path: &Path, read: fn(Data<File>) -> Result<T>) -> Result<T> {
+/// The array in `reader`, which has this many bytes if that is known.
+pub(super) fn read(device: &Device, reader: &mut dyn Read, bytes: Option<u64>) -> Result<Any> {
+    let data = Data::after_header(device, reader, bytes)?;
+    Any::read(data.header.dtype, data)
+}
+
+/// Has `read` read the file, and tells it the size. A pipe has none.
+pub(super) fn open<T>(path: &Path, read: impl FnOnce(File, Option<u64>) -> Result<T>) -> Result<T> {
     let open_and_read = || {
-        let mut reader = File::open(path)?;
-        // A pipe has no size.
-        let bytes = reader.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-        let (header, header_bytes) = Header::read(&mut reader)?;
-        let bytes = bytes.map(|all| all.saturating_sub(header_bytes));
-        read(Data { device, header, reader, bytes })
+        let file = File::open(path)?;
+        let bytes = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        read(file, bytes)
     };
     let name = path.display();
     progress::during(&format!("reading {name}"), open_and_read)
@@ -60,7 +66,17 @@ impl<R: Read> Upload for Data<'_, R> {
     }
 }
 
-impl<R: Read> Data<'_, R> {
+impl<'a, R: Read> Data<'a, R> {
+    fn after_header(device: &'a Device, mut reader: R, bytes: Option<u64>) -> Result<Self> {
+        let (header, header_bytes) = Header::read(&mut reader)?;
+        Ok(Self {
+            device,
+            header,
+            reader,
+            bytes: bytes.map(|all| all.saturating_sub(header_bytes)),
+        })
+    }
+
     /// The number of elements. The other axes must not overflow even if one is empty.
     fn len(&self) -> Result<usize> {
         let Header { dtype, shape, .. } = &self.header;

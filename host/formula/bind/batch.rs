@@ -28,9 +28,15 @@ pub struct Batch {
     uses: Uses,
 }
 
-/// `outputs` are new row-major arrays of the bound shape, which is not empty.
-pub fn batches(bound: &Bound, outputs: &[Untyped]) -> Result<Vec<Batch>> {
-    let bytes = if bound.double { 8 } else { 4 };
+/// What follows the bindings in a batch's table, and the buffers that it points to.
+#[derive(Default)]
+pub struct Trailer {
+    pub words: Vec<u64>,
+    pub uses: Uses,
+}
+
+/// `outputs` are contiguous, and of the bound shape, which is not empty.
+pub fn batches(bound: &Bound, outputs: &[Untyped], trailer: &Trailer) -> Result<Vec<Batch>> {
     let inputs = bound.inputs.iter().map(|input| match input {
         BoundInput::Array(array) => Some(array),
         BoundInput::Number(_) => None,
@@ -38,20 +44,27 @@ pub fn batches(bound: &Bound, outputs: &[Untyped]) -> Result<Vec<Batch>> {
     let arrays: Vec<_> = inputs.chain(outputs.iter().map(Some)).collect();
     let operands = arrays.iter().map(|array| array.map(|array| &array.elements));
     let mut whole = Region::over(&bound.shape, operands);
-    // The first output leads, and the rank is not limited, so the outputs stay dense.
-    whole.simplify(bound.inputs.len());
+    // The first output leads, and the rank is not limited, so the outputs stay dense. With no output, the
+    // order is free, and the largest input leads.
+    let largest = || (0..arrays.len()).max_by_key(|at| arrays[*at].map(|it| it.layout().len()));
+    whole.simplify(if outputs.is_empty() { largest().unwrap_or(0) } else { bound.inputs.len() });
     let mut regions = Vec::new();
     whole.cut(usize::MAX, MOST_PLACES, &mut |region| regions.push(region));
 
     let how = |index| if index < bound.inputs.len() { Use::Read } else { Use::Overwrite };
     let used =
         |(index, array): (usize, &Option<&Untyped>)| Some(((*array)?.buffer.clone(), how(index)));
-    let uses: Uses = arrays.iter().enumerate().filter_map(used).collect();
-    regions.into_iter().map(|region| Batch::new(bound, region, bytes, uses.clone())).collect()
+    let mut uses: Uses = arrays.iter().enumerate().filter_map(used).collect();
+    uses.extend(trailer.uses.iter().cloned());
+    regions
+        .into_iter()
+        .map(|region| Batch::new(bound, region, &trailer.words, uses.clone()))
+        .collect()
 }
 
 impl Batch {
-    fn new(bound: &Bound, mut region: Region, bytes: usize, mut uses: Uses) -> Result<Self> {
+    fn new(bound: &Bound, mut region: Region, trailer: &[u64], mut uses: Uses) -> Result<Self> {
+        let bytes = bound.element_bytes();
         if region.axes.is_empty() {
             let strides = region.starts.iter().map(|_| bytes as isize).collect();
             region.axes.push(Axis { len: 1, strides });
@@ -78,6 +91,7 @@ impl Batch {
             table.extend([head, kind]);
             table.extend(region.axes.iter().map(|axis| axis.strides[index] as u64));
         }
+        table.extend(trailer);
         let table = Buffer::holding(&bound.device, bytemuck::cast_slice(&table))?;
         let frame = Frame {
             axes: table.address,

@@ -11,16 +11,24 @@ pub const fn needs_double<T: Scalar>() -> bool {
     size_of::<T>() > 2 && !matches!(T::CLASS, Class::F32)
 }
 
-/// A copy of the input `name` as `f64` if `double`, and otherwise as `f32`. Its shape broadcasts to
-/// that of `array`, whose elements are `T` and not yet of that precision.
+/// A copy of the input `name` as `f64` if `double`, and otherwise as `f32`. The elements of `array` are `T`,
+/// and not yet of that precision. Those that it repeats are converted once.
 ///
 /// The tests on `T` are constants, so that a program instantiates only the casts that it can reach.
 pub fn convert<T: Scalar>(array: &Untyped, name: &str, double: bool) -> Result<Untyped> {
-    if const { matches!(T::CLASS, Class::F64) } {
-        unreachable!("an `f64` input makes the formula `f64`");
-    }
+    let copy = convert_distinct::<T>(array, name, double)?;
+    Ok(copy.with_layout(copy.layout().stretched::<u8>(&array.layout().shape)?))
+}
+
+fn convert_distinct<T: Scalar>(array: &Untyped, name: &str, double: bool) -> Result<Untyped> {
     let buffer = array.buffer.clone();
     let layout = array.elements.layout.clone().unstretched();
+    if const { !matches!(T::CLASS, Class::F32) } && !double {
+        return Ok(Untyped::of(&View::<T>::new(buffer, layout).cast::<f32>()?));
+    }
+    if const { matches!(T::CLASS, Class::F64) } {
+        unreachable!("`f64` needs no converting to `f64`");
+    }
     if const { size_of::<T>() == 8 } {
         let reason = "it waits to check its 64-bit integers, so cast them to `f64` first";
         buffer.device.refuse_in_recording("Formula::eval", reason)?;
@@ -32,11 +40,7 @@ pub fn convert<T: Scalar>(array: &Untyped, name: &str, double: bool) -> Result<U
             bits => Err(inexact(name, integer(bits, signed))),
         };
     }
-    let view = View::<T>::new(buffer, layout);
-    if const { size_of::<T>() <= 2 } && !double {
-        return Ok(Untyped::of(&view.cast::<f32>()?));
-    }
-    Ok(Untyped::of(&view.cast::<f64>()?))
+    Ok(Untyped::of(&View::<T>::new(buffer, layout).cast::<f64>()?))
 }
 
 /// The 64-bit integer with these bits.

@@ -21,7 +21,26 @@ use warpwise_gpu::kernels::formula::fits_double;
 /// # Ok::<(), warpwise::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Input<'a>(pub(super) InputValue, PhantomData<&'a ()>);
+pub struct Input<'a>(pub(super) InputValue, pub(super) Origin, PhantomData<&'a ()>);
+
+/// What an input's values were, before they became floats.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Float,
+    /// Truth values, or integers of up to 32 bits.
+    Integer,
+    WideInteger,
+}
+
+impl Origin {
+    fn of<T: Scalar>() -> Self {
+        match (T::CLASS.is_float(), size_of::<T>()) {
+            (true, _) => Self::Float,
+            (false, 8) => Self::WideInteger,
+            (false, _) => Self::Integer,
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(super) enum InputValue {
@@ -68,13 +87,13 @@ impl InputArray {
 
 impl<'a, T: Scalar, S: Storage> From<&'a ArrayBase<T, S>> for Input<'a> {
     fn from(array: &'a ArrayBase<T, S>) -> Self {
-        Self(InputValue::Array(InputArray::of(array)), PhantomData)
+        Self(InputValue::Array(InputArray::of(array)), Origin::of::<T>(), PhantomData)
     }
 }
 
 impl<'a, T: Scalar> From<View<'a, T>> for Input<'a> {
     fn from(view: View<'a, T>) -> Self {
-        Self(InputValue::Array(InputArray::of(&view)), PhantomData)
+        Self(InputValue::Array(InputArray::of(&view)), Origin::of::<T>(), PhantomData)
     }
 }
 
@@ -86,7 +105,7 @@ impl<T: Scalar> From<T> for Input<'_> {
             true => InputValue::Number(number.cast()),
             false => InputValue::Inexact(integer(bits, signed)),
         };
-        Self(value, PhantomData)
+        Self(value, Origin::of::<T>(), PhantomData)
     }
 }
 

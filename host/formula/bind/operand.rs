@@ -35,7 +35,10 @@ pub mod sealed {
     pub trait Operand {}
 
     pub trait Output: Sized {
-        /// Unwraps `output`, whose variant follows from the type of the inputs.
+        /// Whether the precision is `f64`, if the type says.
+        const DOUBLE: Option<bool>;
+
+        /// Unwraps `output`, whose variant follows from [`Self::DOUBLE`].
         fn from_output(output: super::Output) -> Self;
     }
 }
@@ -49,6 +52,8 @@ impl<'a> Operand<'a> for Input<'a> {
 }
 
 impl sealed::Output for Output {
+    const DOUBLE: Option<bool> = None;
+
     fn from_output(output: Output) -> Self {
         output
     }
@@ -63,13 +68,11 @@ impl<'a, T: Precision> Operand<'a> for View<'a, T> {
 }
 
 impl<T: Float> sealed::Output for Array<T> {
+    const DOUBLE: Option<bool> = Some(size_of::<T>() == 8);
+
     fn from_output(output: Output) -> Self {
         let Untyped { buffer, elements } = output.untyped();
-        assert_eq!(
-            elements.element_bytes,
-            size_of::<T>(),
-            "`Precision` and `needs_double` disagree"
-        );
+        assert_eq!(elements.element_bytes, size_of::<T>(), "the evaluation had another precision");
         Self::new(buffer, elements.layout)
     }
 }

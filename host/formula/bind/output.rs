@@ -4,7 +4,8 @@ use super::untyped::Untyped;
 use crate::Array;
 
 /// The result of a formula over [`Input`](super::Input)s, whose element types decide its precision.
-/// There will be no other variant.
+/// There will be no other variant. [`Evaluation::precision`](crate::formula::Evaluation::precision) gives a
+/// plain array instead.
 ///
 /// ```
 /// use warpwise::formula::{Input, Output};
@@ -24,6 +25,18 @@ pub enum Output {
     F32(Array<f32>),
     /// Some array input does not, or there is none.
     F64(Array<f64>),
+}
+
+impl From<Array<f32>> for Output {
+    fn from(array: Array<f32>) -> Self {
+        Self::F32(array)
+    }
+}
+
+impl From<Array<f64>> for Output {
+    fn from(array: Array<f64>) -> Self {
+        Self::F64(array)
+    }
 }
 
 impl Output {

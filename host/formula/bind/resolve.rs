@@ -1,13 +1,13 @@
-//! Matching the caller's inputs to a formula's by name, and deciding the device, the precision and
-//! the shape of the evaluation.
+//! Deciding the device, the precision and the shape of an evaluation, and converting its inputs.
 
+use super::block::Block;
 use super::convert::inexact;
-use super::input::{Input, InputArray, InputValue};
+use super::input::{InputArray, InputValue, Origin};
+use super::lookup::{Found, Lookup, select};
 use super::untyped::Untyped;
-use crate::error::diagnostic;
-use crate::formula::graph::Graph;
-use crate::formula::text::{constant, nearest, quoted};
-use crate::geometry::{Layout, Shape, broadcast_shapes};
+use crate::formula::graph::Node;
+use crate::formula::text::quoted;
+use crate::geometry::{Layout, Shape, broadcast_shapes, element_count};
 use crate::{Device, Error, Result};
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
@@ -25,116 +25,116 @@ pub struct Bound {
     pub double: bool,
     pub shape: Shape,
     pub inputs: Vec<BoundInput>,
+    pub origins: Vec<Origin>,
 }
 
-/// `needed` indexes the graph's inputs. Other supplied names are ignored. `text` is the source, for
-/// errors that point into it.
-pub fn resolve(
-    graph: &Graph,
-    text: Option<&str>,
-    needed: &[u32],
-    device: Option<&Device>,
-    supplied: &[(&str, &Input)],
-) -> Result<Bound> {
-    let mut by_name = HashMap::with_capacity(supplied.len());
-    for (name, input) in supplied {
-        if by_name.insert(*name, &input.0).is_some() {
-            return Err(Error::Invalid(format!("input {} is supplied twice", quoted(name))));
-        }
-        if constant(name).is_some() {
-            return Err(Error::Invalid(format!("`{name}` is a constant: choose another name")));
-        }
+impl Bound {
+    pub fn element_bytes(&self) -> usize {
+        if self.double { 8 } else { 4 }
     }
-    let find = |index: &u32| {
-        let (name, offset) = &graph.inputs[*index as usize];
-        let value =
-            by_name.get(&**name).ok_or_else(|| missing(graph, text, name, *offset, supplied));
-        Ok((&**name, *value?))
-    };
-    let used: Vec<_> = needed.iter().map(find).collect::<Result<_>>()?;
 
-    let mut deciding = arrays(used.iter().copied());
-    let shape = common_shape(&deciding)?;
-    // If the results use no array, `eval` takes its device and precision from the unused ones.
-    if deciding.is_empty() && device.is_none() {
-        deciding = arrays(supplied.iter().map(|(name, input)| (*name, &input.0)));
+    /// The same evaluation over one block of its shape.
+    pub fn within(&self, block: &Block) -> Self {
+        let window = |input: &BoundInput| match input {
+            BoundInput::Number(number) => BoundInput::Number(*number),
+            BoundInput::Array(array) => {
+                BoundInput::Array(array.with_layout(block.window(array.layout())))
+            }
+        };
+        let (device, origins) = (self.device.clone(), self.origins.clone());
+        Self {
+            device,
+            origins,
+            shape: block.shape.clone(),
+            inputs: self.inputs.iter().map(window).collect(),
+            ..*self
+        }
     }
-    let double = deciding.is_empty() || deciding.iter().any(|(_, array)| array.needs_double);
-    let device = common_device(device, &deciding)?;
-    // An array that has several names is converted once.
-    let mut converted = HashMap::new();
-    let bind = |&(name, value): &(&str, _)| match value {
-        &InputValue::Number(number) => Ok(BoundInput::Number(number)),
-        &InputValue::Inexact(value) => Err(inexact(name, value)),
-        InputValue::Array(array) if array.has_precision(double) => {
-            Ok(BoundInput::Array(array.untyped.clone()))
-        }
-        InputValue::Array(array) => {
-            let Untyped { buffer, elements } = &array.untyped;
-            let Layout { shape, strides, offset } = &elements.layout;
-            let copy = match converted.entry((Arc::as_ptr(buffer), shape, strides, offset)) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(array.converted(name, double)?),
-            };
-            Ok(BoundInput::Array(copy.clone()))
-        }
-    };
-    Ok(Bound { device, double, shape, inputs: used.iter().map(bind).collect::<Result<_>>()? })
 }
 
-fn arrays<'a>(
-    inputs: impl Iterator<Item = (&'a str, &'a InputValue)>,
-) -> Vec<(&'a str, &'a InputArray)> {
-    let array = |(name, value): (&'a str, &'a InputValue)| match value {
-        InputValue::Array(array) => Some((name, array)),
+/// The values of the graph's inputs with the indices `needed`, and then of those in its domain.
+fn find<'a>(lookup: &Lookup<'a>, needed: &[u32]) -> Result<Vec<Found<'a>>> {
+    let graph = lookup.graph;
+    let domain = graph.domain.iter().filter_map(|id| match graph.nodes[*id as usize] {
+        Node::Input(input) => Some(input),
         _ => None,
+    });
+    let find = |index: u32| {
+        let (path, offset) = &graph.inputs[index as usize];
+        lookup.find(path, *offset)
     };
-    inputs.filter_map(array).collect()
+    needed.iter().copied().chain(domain).map(find).collect()
 }
 
-fn missing(
-    graph: &Graph,
-    text: Option<&str>,
-    name: &str,
-    offset: usize,
-    supplied: &[(&str, &Input)],
-) -> Error {
-    let advice = match name {
-        _ if text.is_some() && graph.names.contains_key(name) => {
-            ", and has no value yet here; a line that starts with an operator continues the one \
-             before, unless that ends with `;`"
-                .into()
+/// The shape that [`resolve`] would give.
+pub fn shape(lookup: &Lookup, needed: &[u32]) -> Result<Shape> {
+    common_shape(&find(lookup, needed)?)
+}
+
+/// `needed` indexes the graph's inputs. Other supplied names are ignored.
+pub fn resolve(lookup: &Lookup, needed: &[u32]) -> Result<Bound> {
+    let supplied = lookup.supplied;
+    let found = find(lookup, needed)?;
+    let shape = common_shape(&found)?;
+    let mut deciding: Vec<_> = found.iter().filter_map(|it| Some((it.name, it.array()?))).collect();
+    // If the results use no array, `eval` takes its device and precision from the unused ones.
+    if deciding.is_empty() && supplied.device.is_none() {
+        for (name, input) in &supplied.inputs {
+            if let InputValue::Array(array) = &input.0 {
+                deciding.push((name, array));
+            }
         }
-        "E" | "e" => "; for Euler's number write `exp(1)`".into(),
-        _ => {
-            let defined = graph.names.keys().map(|name| &**name);
-            nearest(name, "known name", supplied.iter().map(|it| it.0).chain(defined))
-        }
-    };
-    let cause = format!("input {} is not supplied{advice}", quoted(name));
-    match text {
-        Some(text) => diagnostic::at(text, offset, cause),
-        None => Error::Invalid(cause),
     }
+    let needs_double =
+        || deciding.is_empty() || deciding.iter().any(|(_, array)| array.needs_double);
+    let double = supplied.double.unwrap_or_else(needs_double);
+    let device = common_device(supplied.device.as_ref(), &deciding)?;
+    // An array that has several names or subscripts is converted once.
+    let mut converted = HashMap::new();
+    let mut inputs = Vec::with_capacity(needed.len());
+    let used = &found[..needed.len()];
+    for found in used {
+        let array = match &*found.value {
+            &InputValue::Number(number) => {
+                inputs.push(BoundInput::Number(number));
+                continue;
+            }
+            &InputValue::Inexact(value) => return Err(inexact(found.name, value)),
+            InputValue::Array(array) if array.has_precision(double) => &array.untyped,
+            InputValue::Array(array) => {
+                let Layout { shape, strides, offset } = array.untyped.layout();
+                match converted.entry((Arc::as_ptr(&array.untyped.buffer), shape, strides, offset))
+                {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => entry.insert(array.converted(found.name, double)?),
+                }
+            }
+        };
+        inputs
+            .push(BoundInput::Array(array.with_layout(select(array.layout(), found.subscripts)?)));
+    }
+    Ok(Bound { device, double, shape, inputs, origins: used.iter().map(|it| it.origin).collect() })
 }
 
 /// The error names the two inputs that conflict, because there may be thousands.
-fn common_shape(arrays: &[(&str, &InputArray)]) -> Result<Shape> {
+fn common_shape(inputs: &[Found]) -> Result<Shape> {
     let both = |a: &[usize], b: &[usize]| broadcast_shapes([a, b].into_iter());
-    arrays.iter().try_fold(Shape::new(), |common, (name, array)| {
-        let shape = array.shape();
+    let name = |input: &Found| quoted(&format!("{}{}", input.name, input.subscripts));
+    let common = inputs.iter().try_fold(Shape::new(), |common, input| {
+        let shape = &input.layout.shape;
         both(&common, shape).map_err(|error| {
-            let clash = arrays.iter().find(|(_, other)| both(other.shape(), shape).is_err());
-            clash.map_or(error, |(first, other)| {
+            let clash = inputs.iter().find(|other| both(&other.layout.shape, shape).is_err());
+            clash.map_or(error, |other| {
                 Error::Shape(format!(
                     "inputs {} of shape {:?} and {} of shape {shape:?} do not broadcast together",
-                    quoted(first),
-                    other.shape(),
-                    quoted(name)
+                    name(other),
+                    other.layout.shape,
+                    name(input)
                 ))
             })
         })
-    })
+    })?;
+    element_count(&common, size_of::<f64>()).map(|_| common)
 }
 
 fn common_device(chosen: Option<&Device>, arrays: &[(&str, &InputArray)]) -> Result<Device> {

@@ -1,7 +1,7 @@
 //! An array without its element type, so that evaluation is not generic.
 
 use crate::device::Buffer;
-use crate::geometry::Operand;
+use crate::geometry::{Layout, Operand};
 use crate::storage::Storage;
 use crate::{ArrayBase, Scalar};
 use std::sync::Arc;
@@ -24,5 +24,16 @@ impl Untyped {
         let layout = array.layout.clone();
         let elements = Operand { address: array.address(), element_bytes: size_of::<T>(), layout };
         Self { buffer: array.buffer.clone(), elements }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.elements.layout
+    }
+
+    /// Other elements of the same buffer.
+    pub fn with_layout(&self, layout: Layout) -> Self {
+        let element_bytes = self.elements.element_bytes;
+        let address = self.buffer.address + layout.offset * element_bytes;
+        Self { buffer: self.buffer.clone(), elements: Operand { address, element_bytes, layout } }
     }
 }

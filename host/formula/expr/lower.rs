@@ -4,11 +4,11 @@
 //! shared one is visited once.
 
 use super::tree::{Expr, Head, Term};
-use crate::formula::graph::{Builder, Graph, Id};
+use crate::formula::graph::{Builder, Definition, Graph, Id};
 use crate::formula::text;
 use crate::{Error, Result};
 use smallvec::SmallVec;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// Names must be ones that text could use, so that the formula can be printed.
@@ -27,6 +27,7 @@ fn check_name(name: &str) -> Result<&str> {
 pub fn lower(values: &[(Option<&str>, &Expr)]) -> Result<Graph> {
     let mut builder = Builder::default();
     let mut done = HashMap::<*const Term, Id>::new();
+    let mut results = Vec::<(Box<str>, _)>::new();
     for (name, root) in values {
         let mut stack = vec![*root];
         while let Some(&Expr(term)) = stack.last().copied().as_ref() {
@@ -36,17 +37,23 @@ pub fn lower(values: &[(Option<&str>, &Expr)]) -> Result<Graph> {
                 continue;
             }
             let operands: SmallVec<[Id; 3]> = term.operands.iter().filter_map(id).collect();
-            builder.graph.result = match &term.head {
+            let node = match &term.head {
                 Head::Input(name) => builder.input(check_name(name)?, 0),
                 Head::Constant(value) => builder.constant(*value),
                 Head::Apply(op) => builder.apply(*op, &operands),
             };
-            done.insert(Arc::as_ptr(term), builder.graph.result);
+            done.insert(Arc::as_ptr(term), node);
             stack.pop();
         }
+        let definition = Definition::Value(done[&Arc::as_ptr(&root.0)]);
         if let Some(name) = name {
-            builder.graph.names.insert(check_name(name)?.into(), builder.graph.result);
+            builder.graph.names.insert(check_name(name)?.into(), definition.clone());
         }
+        results.push((Box::from(name.unwrap_or(text::UNNAMED_RESULT)), definition));
     }
-    Ok(builder.finish())
+    // Of values with the same name, the last counts.
+    let mut seen = HashSet::new();
+    results = results.into_iter().rev().filter(|(name, _)| seen.insert(name.clone())).collect();
+    results.reverse();
+    Ok(Graph { result: results.len() - 1, results, ..builder.finish() })
 }

@@ -12,6 +12,25 @@ use warpwise_gpu::kernels::formula::Op;
 /// The largest whole exponent that becomes multiplications. Their rounding error grows with it.
 const MAX_EXPANDED_POWER: f64 = 8.0;
 
+/// Adds nested operations to a builder: `node!(builder, Div(1.0, Cos(x)))`. An operand is another
+/// operation, the name of an [`Id`], a literal, or an `f64` in braces.
+macro_rules! node {
+    ($builder:expr, $op:ident($($operand:tt $(($($inner:tt)*))?),*)) => {{
+        let operands = [$(node!($builder, $operand $(($($inner)*))?)),*];
+        $builder.apply(warpwise_gpu::kernels::formula::Op::$op, &operands)
+    }};
+    ($builder:expr, $value:literal) => {
+        $builder.constant($value)
+    };
+    ($builder:expr, { $value:expr }) => {
+        $builder.constant($value)
+    };
+    ($builder:expr, $id:ident) => {
+        $id
+    };
+}
+pub(in crate::formula) use node;
+
 /// The hash tables hold only indices, and look the keys up in the graph. A copy of each key would
 /// take several times the memory of the graph itself.
 #[derive(Default)]
@@ -25,6 +44,23 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// With room for this many nodes. Growing the table reads every node again, in no order.
+    pub fn with_capacity(nodes: usize) -> Self {
+        let graph = Graph { nodes: Vec::with_capacity(nodes), ..Graph::default() };
+        Self { graph, known: HashTable::with_capacity(nodes), ..Self::default() }
+    }
+
+    /// A builder that goes on from `graph`. It cannot look up that graph's inputs by name.
+    pub fn extending(graph: Graph) -> Self {
+        let (hasher, mut known) =
+            (DefaultHashBuilder::default(), HashTable::with_capacity(2 * graph.nodes.len()));
+        let hash = |id: &Id| hasher.hash_one(graph.nodes[*id as usize]);
+        for id in 0..graph.nodes.len() as Id {
+            known.insert_unique(hash(&id), id, hash);
+        }
+        Self { graph, hasher, known, inputs: HashTable::new() }
+    }
+
     pub fn finish(mut self) -> Graph {
         self.graph.nodes.shrink_to_fit();
         self.graph
@@ -65,7 +101,8 @@ impl Builder {
         self.add(Node::Constant(if value.is_nan() { f64::NAN } else { value }.to_bits()))
     }
 
-    fn value(&self, id: Id) -> Option<f64> {
+    /// The value of a constant.
+    pub fn value(&self, id: Id) -> Option<f64> {
         match self.graph.nodes[id as usize] {
             Node::Constant(bits) => Some(f64::from_bits(bits)),
             _ => None,
@@ -102,17 +139,12 @@ impl Builder {
     /// Exponentiation by squaring.
     fn power(&mut self, base: Id, exponent: i32) -> Id {
         let magnitude = exponent.unsigned_abs();
-        let mut result = base;
-        for bit in (0..magnitude.ilog2()).rev() {
-            result = self.apply(Op::Mul, &[result, result]);
-            if magnitude >> bit & 1 == 1 {
-                result = self.apply(Op::Mul, &[result, base]);
-            }
-        }
-        if exponent > 0 {
-            return result;
-        }
-        let one = self.constant(1.0);
-        self.apply(Op::Div, &[one, result])
+        let factors = match magnitude {
+            1 if exponent > 0 => return base,
+            1 => return node!(self, Div(1.0, base)),
+            _ if magnitude % 2 == 1 => [self.power(base, magnitude as i32 - 1), base],
+            _ => [self.power(base, magnitude as i32 / 2); 2],
+        };
+        self.apply(if exponent > 0 { Op::Mul } else { Op::ReciprocalOfProduct }, &factors)
     }
 }

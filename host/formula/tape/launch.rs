@@ -10,21 +10,22 @@ use std::marker::PhantomData;
 use warpwise_gpu::__private::{Entry, Pair, Signature, Slice, Value};
 use warpwise_gpu::kernels::formula::{Frame, Instruction, TapeConfig, tape};
 
-/// A formula's instructions, on a device.
+/// A formula's instructions in one precision, on a device.
 pub struct Tape {
     pub instructions: Array<Instruction>,
+    pub double: bool,
     slots: usize,
     rows: usize,
 }
 
 impl Tape {
-    pub fn new(device: &Device, schedule: &Schedule) -> Result<Self> {
+    pub fn new(device: &Device, schedule: &Schedule, double: bool) -> Result<Self> {
         let slots =
             if device.is_gpu() { tuning::gpu_slots(device.limits()) } else { tuning::CPU_SLOTS };
         let program = allocate(schedule, slots, usize::MAX);
-        let encoded = encode(program.pieces);
+        let encoded = encode(program.pieces, double);
         let instructions = device.constant(&encoded, &[encoded.len()])?;
-        Ok(Self { instructions, slots: program.slots, rows: program.rows })
+        Ok(Self { instructions, double, slots: program.slots, rows: program.rows })
     }
 
     pub fn run(&self, batch: &Batch) -> Result<()> {

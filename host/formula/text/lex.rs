@@ -1,192 +1,239 @@
 //! From text to tokens.
 
-use super::messages::quoted;
-use super::names;
+use super::dialect::{Dialect, Syntax};
+use super::literal::number;
+use super::messages::{NAME_THE_SYNTAX, Source, quoted};
+use super::token::Bracket::{Curly, Round, Square};
+use super::token::Operator::{self, Compare, Reversed};
+use super::token::{Kind, Token, continues_name, span, starts_name};
+use super::trivia::{Trivia, is_line_break};
 use crate::Result;
-use crate::error::diagnostic;
+use crate::error::diagnostic::Diagnostic;
 use warpwise_gpu::kernels::formula::Op;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Number(f64),
-    Name,
-    Operator(Op),
-    /// `>` or `>=`: this operation, with the operands swapped.
-    Reversed(Op),
-    Open,
-    Close,
-    Comma,
-    Assign,
-    Semicolon,
-    End,
+const fn operator(operator: Operator) -> Kind {
+    Kind::Operator(operator)
 }
 
-#[derive(Clone, Copy)]
-pub struct Token<'a> {
-    pub kind: Kind,
-    pub text: &'a str,
-    pub offset: usize,
-    /// Whether a line has ended since the token before.
-    pub starts_line: bool,
-}
-
-/// A symbol comes before any that is a prefix of it. Those with a dot are Julia's element-wise
-/// operators.
+/// The symbols of every syntax. A symbol comes before any that is a prefix of it.
 const SYMBOLS: &[(&str, Kind)] = &[
-    ("**", Kind::Operator(Op::Pow)),
-    ("*", Kind::Operator(Op::Mul)),
-    ("+", Kind::Operator(Op::Add)),
-    ("-", Kind::Operator(Op::Sub)),
-    ("(", Kind::Open),
-    (")", Kind::Close),
-    ("/", Kind::Operator(Op::Div)),
-    ("%", Kind::Operator(Op::Rem)),
-    ("^", Kind::Operator(Op::Pow)),
+    ("**", operator(Operator::Power)),
+    ("*", operator(Operator::Mul)),
+    ("+", operator(Operator::Add)),
+    ("(", Kind::Open(Round)),
+    (")", Kind::Close(Round)),
+    ("->", Kind::Arrow),
+    ("-", operator(Operator::Sub)),
+    ("/", operator(Operator::Div)),
+    ("%", operator(Operator::Modulo)),
+    ("^", operator(Operator::Caret)),
     (",", Kind::Comma),
     (";", Kind::Semicolon),
-    ("==", Kind::Operator(Op::Equal)),
+    ("==", operator(Compare(Op::Equal))),
     ("=", Kind::Assign),
-    ("!=", Kind::Operator(Op::Unequal)),
-    ("<=", Kind::Operator(Op::LessOrEqual)),
-    ("<", Kind::Operator(Op::Less)),
-    (">=", Kind::Reversed(Op::LessOrEqual)),
-    (">", Kind::Reversed(Op::Less)),
-    (".+", Kind::Operator(Op::Add)),
-    (".-", Kind::Operator(Op::Sub)),
-    (".*", Kind::Operator(Op::Mul)),
-    ("./", Kind::Operator(Op::Div)),
-    (".^", Kind::Operator(Op::Pow)),
-    ("−", Kind::Operator(Op::Sub)),
-    ("≠", Kind::Operator(Op::Unequal)),
-    ("≤", Kind::Operator(Op::LessOrEqual)),
-    ("≥", Kind::Reversed(Op::LessOrEqual)),
+    ("[", Kind::Open(Square)),
+    ("]", Kind::Close(Square)),
+    ("{", Kind::Open(Curly)),
+    ("}", Kind::Close(Curly)),
+    ("!=", operator(Compare(Op::Unequal))),
+    ("!", operator(Operator::Not)),
+    ("<=", operator(Compare(Op::LessOrEqual))),
+    ("<", operator(Compare(Op::Less))),
+    (">=", operator(Reversed(Op::LessOrEqual))),
+    (">", operator(Reversed(Op::Less))),
+    ("&&", operator(Operator::And)),
+    ("&", operator(Operator::BitAnd)),
+    ("||", operator(Operator::Or)),
+    ("|", operator(Operator::BitOr)),
+    ("~", operator(Operator::Invert)),
+    ("?", operator(Operator::Question)),
+    ("::", Kind::DoubleColon),
+    (":", Kind::Colon),
+    ("−", operator(Operator::Sub)),
+    ("≠", operator(Compare(Op::Unequal))),
+    ("≤", operator(Compare(Op::LessOrEqual))),
+    ("≥", operator(Reversed(Op::LessOrEqual))),
 ];
 
-fn starts_name(c: char) -> bool {
-    c == '_' || unicode_ident::is_xid_start(c)
-}
-
-fn continues_name(c: char) -> bool {
-    unicode_ident::is_xid_continue(c) || matches!(c, '₀'..='₉' | '′')
-}
-
-/// The length of the longest prefix of `text` whose characters pass `test`.
-fn span(text: &str, test: impl Fn(char) -> bool) -> usize {
-    text.find(|c| !test(c)).unwrap_or(text.len())
-}
-
-/// Whether text can use this as the name of an input or a value.
-pub fn is_name(text: &str) -> bool {
-    text.starts_with(starts_name) && text.chars().all(continues_name)
-}
+/// A token's kind and length, or the cause of an error.
+type Scanned = Result<(Kind, usize), String>;
 
 pub struct Lexer<'a> {
-    text: &'a str,
-    offset: usize,
+    source: &'a Source<'a>,
+    dialect: &'static Dialect,
+    trivia: Trivia<'a>,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, offset: 0 }
+    pub fn new(source: &'a Source<'a>, dialect: &'static Dialect) -> Self {
+        Self { source, dialect, trivia: Trivia::new(source, dialect.syntax) }
     }
 
-    /// Skips spaces and comments, and returns whether a line ended.
-    fn skip(&mut self) -> bool {
-        let mut ended = false;
-        loop {
-            let rest = &self.text[self.offset..];
-            self.offset += match rest.chars().next() {
-                Some('#') => span(rest, |c| c != '\n' && c != '\r'),
-                Some('\\') if rest.starts_with("\\\r\n") => 3,
-                Some('\\') if rest[1..].starts_with(['\n', '\r']) => 2,
-                Some(c) if c.is_whitespace() || c == '\u{feff}' => {
-                    ended |= c == '\n' || c == '\r';
-                    c.len_utf8()
-                }
-                _ => return ended,
-            };
-        }
-    }
-
-    pub fn next(&mut self) -> Result<Token<'a>> {
-        let end_of_last = self.offset;
-        let starts_line = self.skip();
-        let offset = self.offset;
-        let rest = &self.text[offset..];
+    /// The token that follows `last`.
+    pub fn after(&mut self, last: &Token) -> Result<Token<'a>> {
+        let end_of_last = last.offset + last.text.len();
+        let (offset, starts_line) = self.trivia.skip(end_of_last)?;
+        let rest = &self.source.text[offset..];
+        let is_spaced = offset > end_of_last;
         let scanned = match rest.as_bytes() {
-            [] => return Ok(Token { kind: Kind::End, text: "", offset: end_of_last, starts_line }),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest),
-            _ if rest.starts_with(starts_name) => Ok((Kind::Name, name(rest))),
-            _ => symbol(rest),
+            [] => return Ok(Token { kind: Kind::End, text: "", offset: end_of_last, starts_line, is_spaced }),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest, self.dialect.syntax),
+            _ if rest.starts_with(starts_name) => self.name(rest, offset),
+            _ if starts_line && self.is_fortran_mark(last, offset) => {
+                Err("a sign in column 6 marks a continued line in Fortran, which is not supported: take \
+                     out such marks, or indent this line otherwise if the sign is meant"
+                    .into())
+            }
+            [b'+', b'+', ..] | [b'-', b'-', ..] if self.dialect.is_typed && is_increment(last, &rest[2..]) => {
+                Err("increments and decrements are not supported: write `x = x + 1`".into())
+            }
+            _ => self.symbol(rest),
         };
-        let (kind, len) = scanned.map_err(|cause| diagnostic::at(self.text, offset, cause))?;
-        self.offset += len;
-        Ok(Token { kind, text: &rest[..len], offset, starts_line })
-    }
-}
-
-/// The length of the name that starts `text`, including a module such as `np.`.
-fn name(text: &str) -> usize {
-    let len = span(text, continues_name);
-    match text[len..].strip_prefix('.') {
-        Some(rest) if names::MODULES.contains(&&text[..len]) && rest.starts_with(starts_name) => {
-            len + 1 + span(rest, continues_name)
+        match scanned {
+            Ok((kind, len)) => {
+                Ok(Token { kind, text: &rest[..len], offset, starts_line, is_spaced })
+            }
+            Err(cause) => self.source.fail(offset, cause),
         }
-        _ => len,
+    }
+
+    /// Whether the line starts as Mathematica continues one of Fortran, and the text also makes sense
+    /// without that mark.
+    fn is_fortran_mark(&self, last: &Token, offset: usize) -> bool {
+        let (before, rest) = self.source.text.split_at(offset);
+        let [b'-' | b'*' | b'/', b' ', b' ', ..] = rest.as_bytes() else { return false };
+        let has_operand = matches!(last.kind, Kind::Name | Kind::Close(_)) || last.kind.is_number();
+        self.dialect.syntax.is_none()
+            && !last.text.is_empty()
+            && before.strip_suffix("     ").is_some_and(|it| it.ends_with(is_line_break))
+            && (!has_operand || rest[1..].trim_start().starts_with(['+', '-', '*', '/', ')', ',']))
+    }
+
+    /// The name that starts `text`, with any modules before it.
+    fn name(&self, text: &str, offset: usize) -> Scanned {
+        let mut len = span(text, continues_name);
+        loop {
+            let rest = &text[len..];
+            let separator = match rest.as_bytes() {
+                [b'.', ..] => 1,
+                [b':', b':', ..] if self.dialect.is_typed => 2,
+                // Julia's functions that write to an argument end in `!`.
+                [b'!', b'(', ..] if self.dialect.is(Syntax::Julia) => {
+                    return Ok((Kind::Name, len + 1));
+                }
+                [b'"' | b'\'', ..] if matches!(&text[..len], "r" | "raw") => {
+                    return self.symbol(rest).map(|(kind, rest)| (kind, len + rest));
+                }
+                _ => break,
+            };
+            if !rest[separator..].starts_with(starts_name) {
+                break;
+            }
+            len += separator + span(&rest[separator..], continues_name);
+        }
+        let name = &text[..len];
+        if !self.trivia.macros.is_empty()
+            && let Some(&defined) = self.trivia.macros.get(name).filter(|at| **at < offset)
+        {
+            return Err(format!(
+                "{} is a macro, from line {}, and macros are not supported: write it out, make it a \
+                 `const double`, or run the preprocessor first",
+                quoted(name),
+                Diagnostic::new(self.source.text, defined, String::new()).line()
+            ));
+        }
+        let word = self.dialect.words.iter().find(|(word, _)| *word == name);
+        Ok((word.map_or(Kind::Name, |(_, it)| operator(*it)), len))
+    }
+
+    /// Whatever starts `text` that is no name and no number.
+    fn symbol(&self, text: &str) -> Scanned {
+        let syntax = self.dialect.syntax;
+        match text.as_bytes() {
+            [b'/', b'/', ..] if syntax.is_none() => Err(format!(
+                "`//` differs between languages: {NAME_THE_SYNTAX}, or write `a / b` for Julia's fraction, \
+                 `floor(a / b)` for Python's division, or `#` for a comment"
+            )),
+            [b'/', b'*', ..] if syntax.is_none() => {
+                Err(format!("`/*` starts a comment in C: {NAME_THE_SYNTAX}"))
+            }
+            [b':', b'=', ..] => {
+                Err("`:=` is Maple or Mathematica, which are not supported: write `=`".into())
+            }
+            // CasADi calls its temporaries `@1`, `@2` and so on.
+            [b'@', b'0'..=b'9', ..] => Ok((Kind::Name, 1 + span(&text[1..], continues_name))),
+            [b'@', ..] if self.dialect.has_tuples => {
+                Ok((Kind::At, 1 + span(&text[1..], |c| continues_name(c) || c == '.')))
+            }
+            [b'`', ..] => Ok((Kind::Path, string(text, "`")?)),
+            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if syntax.is_some() => {
+                Ok((Kind::String, string(text, &text[..3])?))
+            }
+            [b'"', ..] if syntax.is_some() => Ok((Kind::String, string(text, "\"")?)),
+            [b'\'', ..] if self.dialect.is(Syntax::Python) => {
+                Ok((Kind::String, string(text, "'")?))
+            }
+            // Everything here works on each element, so Julia's dots change nothing.
+            [b'.', ..] => match self.listed(&text[1..]) {
+                Some((Kind::Assign, len)) => Ok((Kind::AssignEach, len + 1)),
+                Some((kind @ (Kind::Operator(_) | Kind::Update(_) | Kind::OPEN), len)) => {
+                    Ok((kind, len + 1))
+                }
+                _ => Err(unexpected(text)),
+            },
+            _ => self.listed(text).ok_or_else(|| unexpected(text)),
+        }
+    }
+
+    fn listed(&self, text: &str) -> Option<(Kind, usize)> {
+        let first = *text.as_bytes().first()?;
+        let starts = |symbol: &str| symbol.as_bytes()[0] == first && text.starts_with(symbol);
+        let &(symbol, kind) = self.dialect.symbols.iter().chain(SYMBOLS).find(|it| starts(it.0))?;
+        Some(match kind {
+            Kind::Operator(it)
+                if text[symbol.len()..].starts_with('=')
+                    && it.arity() == 2
+                    && !it.is_comparison() =>
+            {
+                (Kind::Update(it), symbol.len() + 1)
+            }
+            _ => (kind, symbol.len()),
+        })
     }
 }
 
-/// The number that starts `text`, and its length.
-fn number(text: &str) -> Result<(Kind, usize), String> {
-    let digits = |from: usize| from + span(&text[from..], |c| c.is_ascii_digit());
-    let exponent = |at: usize| match text.as_bytes().get(at + 1..) {
-        Some([b'+' | b'-', b'0'..=b'9', ..]) => Some(digits(at + 2)),
-        Some([b'0'..=b'9', ..]) => Some(digits(at + 1)),
-        _ => None,
-    };
-    let whole = digits(0);
-    let mut end = if text[whole..].starts_with('.') { digits(whole + 1) } else { whole };
-    if text[end..].starts_with(['e', 'E']) {
-        end = exponent(end).unwrap_or(end);
-    }
-    let has_suffix = end > whole && text[end..].starts_with(['f', 'F', 'l', 'L']);
-    if has_suffix && text[end..].starts_with('f') && exponent(end).is_some() {
-        let written = quoted(&text[..exponent(end).unwrap_or(end)]);
-        return Err(format!(
-            "{written} means one thing in Julia and another in C: write `e` for an exponent, or \
-             leave out the `f`"
-        ));
-    }
-    let len = end + usize::from(has_suffix);
-    // Nothing like a name may touch the number, except the dot of an operator such as `.*`.
-    let trailing = span(&text[len..], |c| continues_name(c) || c == '.');
-    if trailing > 0 && !(trailing == 1 && matches!(symbol(&text[len..]), Ok((_, 2)))) {
-        let written = quoted(&text[..len + trailing]);
-        return Err(format!("{written} is not a number; a product needs `*`"));
-    }
-    match text[..end].parse::<f64>() {
-        Ok(value) if value.is_finite() => Ok((Kind::Number(value), len)),
-        _ => Err(format!("{} is too large for f64", quoted(&text[..end]))),
+/// Whether `++` or `--` changes a variable, if it stands between `last` and `rest`. In `a--b` it cannot.
+fn is_increment(last: &Token, rest: &str) -> bool {
+    let rest = rest.trim_start();
+    match last.kind {
+        Kind::Name | Kind::Close(_) => {
+            !rest.starts_with(|c| continues_name(c) || c == '(' || c == '.')
+        }
+        kind => !kind.is_number() && rest.starts_with(starts_name),
     }
 }
 
-/// The operator or punctuation that starts `text`, and its length.
-fn symbol(text: &str) -> Result<(Kind, usize), String> {
-    if text.starts_with("//") {
-        return Err("`//` differs between languages: write `a / b` for Julia's fraction, \
-                    `floor(a / b)` for Python's division, or `#` for a comment"
-            .into());
+/// The length of the string that starts `text` with `quote`.
+fn string(text: &str, quote: &str) -> Result<usize, String> {
+    let mut at = quote.len();
+    while let Some(rest @ [first, ..]) = text.as_bytes().get(at..) {
+        if rest.starts_with(quote.as_bytes()) {
+            return Ok(at + quote.len());
+        }
+        at += if *first == b'\\' { 2 } else { 1 };
     }
-    if let Some((symbol, kind)) = SYMBOLS.iter().find(|(symbol, _)| text.starts_with(symbol)) {
-        return Ok((*kind, symbol.len()));
-    }
+    Err(format!("this {quote} is never closed"))
+}
+
+fn unexpected(text: &str) -> String {
     let found = text.chars().next().unwrap_or_default();
     let advice = match found {
-        '?' | ':' => ": write `where(condition, a, b)`",
-        '&' | '|' => ": a comparison is 1 or 0, so write `*` for and, and `max` for or",
-        '[' | ']' | '{' | '}' => ": only `(` and `)` group, and there is no indexing",
         '²' | '³' => ": write a power with `^`",
+        '.' if text.starts_with("...") => {
+            ": `...` is not supported, in a subscript, in a call, or as MATLAB's continued line"
+        }
+        '.' => ": fields and methods are not supported",
         _ => "",
     };
-    Err(format!("unexpected character {found:?}{advice}"))
+    format!("unexpected character {found:?}{advice}")
 }

@@ -1,9 +1,12 @@
 //! Formulas: their text, their inputs, and both ways of running them.
 
 mod compiled;
+mod gradient;
 mod inputs;
 mod large;
 mod random;
+mod sinks;
+mod syntaxes;
 mod text;
 
 use warpwise::formula::Compilation;
@@ -22,4 +25,10 @@ fn ways(device: &Device, formula: &Formula) -> Vec<Formula> {
 /// The value in `f64` of a formula over `x`.
 fn at(device: &Device, formula: &Formula, x: f64) -> Result<f64> {
     formula.eval([("x", &device.array(&[x], [])?)])?.item()
+}
+
+/// Has sinks take blocks of at most this many bytes.
+fn use_blocks_of(device: &Device, bytes: usize) {
+    device
+        .set_tuning(warpwise::__private::Tuning { formula_block_bytes: bytes, ..device.tuning() });
 }

@@ -90,6 +90,11 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     // The standard library loses digits near −1.
     ("atanh(a)", |a, _| a.abs().atanh().copysign(a)),
     ("erf(a)", |a, _| odd(&ERF, a)),
+    ("trunc(a)", |a, _| a.trunc()),
+    ("round(a)", |a, _| a.round_ties_even()),
+    ("roundf(a)", |a, _| a.round()),
+    ("exp2(a)", |a, _| a.exp2()),
+    ("copysign(a, b)", |a, b| a.copysign(if b.is_nan() { 1.0 } else { b })),
 ];
 
 /// The named results over `a` and `b`, after checking that every way gives the same bits: all in

@@ -1,9 +1,9 @@
 //! What the parser accepts, and what it says of the rest.
 
-use super::at;
-use crate::support::{assert_error, cpu, on_each_device, seeded};
+use super::{at, ways};
+use crate::support::{assert_error, cpu, on_each_device, seeded, stderr_of};
 use proptest::prelude::*;
-use std::f64::consts::{E, PI};
+use std::f64::consts::{E, FRAC_1_PI, PI};
 use warpwise::formula::{Compilation, Expr, Output};
 use warpwise::gpu::__private::formula_functions;
 use warpwise::{Error, Float, Formula};
@@ -41,6 +41,26 @@ const VALUES: &[(&str, f64)] = &[
     ("max(\n  x,\n  4\n) \\\n * 2", 8.0),
     ("\u{feff}a = x\r\nb = a +\r\n 1 # one\r\nb\r\n", 4.0),
     ("a = x # old line ends\ra + 1", 4.0),
+    ("y = 2*x #= gain =# + 1", 7.0),
+    ("#====\ny = x #= a\n #= nested =# b =# + 1\n#==== end ====# of it", 4.0),
+    ("#= never closed\ny = x #== ruled ==# * 2 #= nor this", 6.0),
+    ("y = 2*x;\n#if 0\ny = 5*x;\n#endif", 6.0),
+    ("#if 0\n#if 1\n$\n#endif\n#elif 1\ny = x\n#else\ny = 1\n#endif", 3.0),
+    ("y = x\n#if it is big\ny = y + 1\n# endif", 4.0),
+    ("y = x\n     -  2*x\n     + 1 +\n     - 1", -3.0),
+    ("Piecewise((0, x < 0), (x, True))", 3.0),
+    ("Piecewise((1, (x < 1) | ~(x > 2)), (2, (x > 1) ^ (x > 2)), (4, Eq(x, 3) & True))", 4.0),
+    ("(x > 1)^(x > 2)", 1.0),
+    ("x*Heaviside(x) + Heaviside(x - 3) + Heaviside(x - 3, 8) + Heaviside(-x)", 11.5),
+    ("And(x, 1, x > 2) + 2*Or(0, x) + 4*Not(x) + 8*Xor(x, 0) + ITE(x < 0, 32, 16)", 27.0),
+    ("@1=sq(x), @2=((0<x)&&(!(5<x))), ((@2?@1:0)+1.)", 10.0),
+    ("([(x0, x + 1), (x1, x0**2)], [x0*x1])", 64.0),
+    // A GPU's library gives this product only to the last bit.
+    ("round(1e12 * sec(x - 3) * erfc(x - 3) * gamma(x - 1) * exp2(x) * besselj(0, x - 3))", 8e12),
+    ("trunc(x - 1.3)", 1.0),
+    ("round(x - 0.5) + 10*roundf(x - 0.5) + copysign(100, -x) + isnan(x) + lgamma(x - 2)", -68.0),
+    ("M_1_PI + 0*x", FRAC_1_PI),
+    ("for = x; double = for*2; end = double; end", 6.0),
 ];
 
 #[test]
@@ -80,6 +100,25 @@ fn a_mistake_has_a_line_a_column_and_a_cause() {
         ("x + 1 = 2", 1, 7, "only a name"),
         ("a = 1\n2*x\n3*x", 2, 1, "never used"),
         (" # nothing\n", 1, 1, "empty"),
+        ("y = x +\n     -  2*x", 2, 6, "Fortran"),
+        ("y = x\n     *  -2", 2, 6, "Fortran"),
+        ("#ifdef FAST\ny = x\n#endif", 1, 1, "macros"),
+        ("1.5d0*x", 1, 1, "Fortran"),
+        ("subroutine f(x)", 1, 1, "Fortran"),
+        ("2 + 1j", 1, 5, "complex"),
+        ("Sin[x]", 1, 1, "Mathematica"),
+        ("y := x", 1, 3, "Maple"),
+        ("% a note", 1, 1, "MATLAB"),
+        ("a[1]*x", 1, 1, "name the syntax"),
+        ("const double t = 2*x;", 1, 1, "statement of C"),
+        ("def f(x):\n  return x", 1, 1, "statement of Python"),
+        ("y = (0,5)", 1, 7, "decimal point"),
+        ("x > 0 & x < 5", 1, 7, "parentheses"),
+        ("x > 0 ? 1", 1, 7, "no `:`"),
+        ("besselj(0.5, x)", 1, 1, "whole order"),
+        ("sum(x)", 1, 1, "--sum"),
+        ("1700000000000000001 - 1700000000000000000", 1, 1, "cannot hold"),
+        ("zeros(1000000000000)", 1, 1, "limit"),
     ];
     for (text, line, column, cause) in mistakes {
         let Err(Error::Formula(error)) = Formula::parse(text) else {
@@ -97,6 +136,77 @@ fn a_missing_input_has_a_place_and_the_nearest_name() {
     assert_error(result, &["line 2, column 3", "`velocty` is not supplied", "`velocity`"]);
     let result = Formula::parse("a = x\n-a").unwrap().eval([("x", &x)]);
     assert_error(result, &["line 2, column 2", "continues the one before"]);
+}
+
+#[test]
+fn only_a_likely_slip_gets_a_suggestion() {
+    let x = cpu().array(&[1.0], [1]).unwrap();
+    let error = |text: &str| {
+        Formula::parse(text).and_then(|it| it.eval([("x", &x)])).unwrap_err().to_string()
+    };
+    for text in ["zeta(x)", "erfi(x)", "sum(x)", "f(x)", "x*y", "x*rho"] {
+        assert!(!error(text).contains("nearest"), "{}", error(text));
+    }
+    for (text, advice) in
+        [("Pi*x", "`pi`"), ("Sqrt(x)", "`sqrt`"), ("sqtr(x)", "`sqrt`"), ("exp(I*x)", "complex")]
+    {
+        assert!(error(text).contains(advice), "{}", error(text));
+    }
+}
+
+#[test]
+fn an_input_may_still_have_the_name_of_a_newer_constant() -> warpwise::Result<()> {
+    let x = cpu().array(&[5.0_f64], [])?;
+    let formula = Formula::parse("M_1_PI + True + true")?;
+    assert_eq!(formula.eval([("M_1_PI", &x), ("True", &x), ("true", &x)])?.item()?, 15.0);
+    Ok(())
+}
+
+#[test]
+fn a_negative_power_may_be_subnormal() {
+    on_each_device(|device| {
+        for (exponent, x) in [(2, 1.934_260_9e19_f32), (3, -1e14), (7, 2e6), (8, 1e5)] {
+            let expected = f64::from(x).powi(-exponent) as f32;
+            let formula = Formula::parse(&format!("x^-{exponent}"))?;
+            for formula in
+                ways(device, &formula).into_iter().chain([formula.to_string().parse()?])
+            {
+                let got = formula.eval([("x", &device.array(&[x], [])?)])?.item()?;
+                assert!(
+                    expected.is_subnormal() && (got - expected).abs() <= 3e-45,
+                    "{x}^-{exponent} is {got:e}"
+                );
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_rounded_literal_is_refused_only_beside_integers() -> warpwise::Result<()> {
+    let time = cpu().array(&[1_700_000_000_000_000_000_i64], [])?;
+    for text in ["x - 1700000000000000001", "t = -1700000000000000001; x == -t"] {
+        assert_error(Formula::parse(text)?.eval([("x", &time)]), &["line 1", "cannot hold"]);
+        assert!(Formula::parse(text)?.eval([("x", &time.cast::<f64>()?)]).is_ok());
+    }
+    let fraction = Formula::parse("unused = x - 1700000000000000001; x/1700000000000000001")?;
+    assert_eq!(fraction.eval([("x", &time)])?.item()?, 1.0);
+    Ok(())
+}
+
+#[test]
+fn a_number_beyond_f32_gets_one_warning() {
+    let Some(errors) = stderr_of(|| {
+        let x = cpu().array(&[2.0_f32], [])?;
+        let formula = Formula::parse("unused = 1e50*x; x*1e39/1e38 + 1e60/1e59")?;
+        (0..2).try_for_each(|_| formula.eval([("x", &x)]).map(drop))?;
+        assert_eq!(formula.bind([("x", &x)]).precision::<f64>().eval()?.item()?.round(), 30.0);
+        Formula::parse("k*x")?.bind([("x", &x)]).number("k", 1e-50).eval().map(drop)
+    }) else {
+        return;
+    };
+    let warnings: Vec<_> = errors.lines().filter(|line| line.contains("--precision f64")).collect();
+    assert!(matches!(warnings[..], [a, b] if a.contains("1e39") && b.contains("`k`")), "{errors}");
 }
 
 #[test]

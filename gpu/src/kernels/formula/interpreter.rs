@@ -5,6 +5,10 @@
 //! latest result is in the accumulator. Older ones are in slots: the machine's registers, which are
 //! kept in shared memory that no other thread touches. Values that do not fit are spilled to global
 //! memory.
+//!
+//! On a GPU, decoding an instruction takes several branches, which cost more than most operations do.
+//! So each instruction ends with a *tail*, which is quick to decode: it multiplies by a constant, multiplies by a
+//! slot, and adds a slot or a constant. Most products and sums of a formula fit in tails.
 
 use super::frame::{Frame, ThreadTile};
 use super::operation::apply;
@@ -29,7 +33,7 @@ impl TapeConfig {
     const CURRENT: Self = if lanes::IN_REGISTERS { Self::GPU } else { Self::CPU };
 }
 
-/// The opcodes of memory accesses. Those of arithmetic are the values of `Op`.
+/// The opcodes that are no values of `Op`. An instruction's payload is their `index`.
 pub mod opcode {
     /// Reads the input with binding `index`.
     pub const LOAD: u8 = 128;
@@ -39,6 +43,8 @@ pub mod opcode {
     pub const STORE: u8 = 130;
     /// Writes scratch row `index`.
     pub const SPILL: u8 = 131;
+    /// No operation: `first`, which is no constant, goes straight to the tail.
+    pub const KEEP: u8 = 132;
 }
 
 /// Where an operand or a result is. Any lower number is a slot.
@@ -48,15 +54,30 @@ pub mod location {
     pub const NOWHERE: u8 = 255;
 }
 
-/// `accumulator = opcode(first, second)`, which is then copied to the slot `to`.
+/// The bits of [`Instruction::scale`]. With neither, the scale is 1.
+pub mod scale {
+    pub const CONSTANT: u8 = 1;
+    pub const NEGATED: u8 = 2;
+}
+
+/// `accumulator = opcode(first, second, third) * scale * factor + term`, rounded at each step. That is then
+/// copied to the slot `to`.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub struct Instruction {
-    /// `opcode`, `first`, `second` and `to`, from the low byte up.
-    pub fields: u32,
-    /// A binding, a scratch row, the slot of a third operand, or the bits of the constant as `f32`.
-    pub index: u32,
-    pub constant: f64,
+    pub opcode: u8,
+    pub first: u8,
+    pub second: u8,
+    pub to: u8,
+    /// A slot, for an operation with three operands.
+    pub third: u8,
+    pub scale: u8,
+    /// A slot, or nowhere.
+    pub factor: u8,
+    /// A slot, the constant, or nowhere.
+    pub term: u8,
+    /// A binding, a scratch row, or the bits of the constant in the tape's precision.
+    pub payload: u64,
 }
 
 /// Executes `instructions` on `rounds` tiles in each thread. The last instruction is padding: it is
@@ -111,54 +132,84 @@ unsafe fn interpret<T: Float, const N: usize>(
     const PITCH: usize = 16 * TapeConfig::CURRENT.threads;
     const SLOT_BYTES: usize = TapeConfig::CURRENT.tile_bytes * TapeConfig::CURRENT.threads;
     let slot = |index: u8| slots.wrapping_add(usize::from(index) * SLOT_BYTES);
-    let fetch = |instruction: &Instruction| {
-        // SAFETY: an instruction is 16 aligned bytes of an array.
-        unsafe { arch::load_packed((&raw const *instruction).cast(), 16) }
-    };
-    let Some((head, rest)) = instructions.split_first() else { return };
-    let mut next = fetch(head);
+    // SAFETY: an instruction is 16 aligned bytes of an array.
+    let fetch =
+        |instruction: *const Instruction| unsafe { arch::load_packed(instruction.cast(), 16) };
+    let [_, .., padding] = instructions else { return };
+    let mut current = instructions.as_ptr();
+    let mut next = fetch(current);
     let mut accumulator = [T::ZERO; N];
     let mut buffer = [T::ZERO; N];
-    for ahead in rest {
+    while !core::ptr::eq(current, padding) {
         // Prefetching the next instruction hides the latency of its load.
-        let [fields, index, low, high] = core::mem::replace(&mut next, fetch(ahead));
-        let [code, first, second, to] = fields.to_le_bytes();
-        let constant: T = match size_of::<T>() {
-            4 => f32::from_bits(index).cast(),
-            _ => f64::from_bits(u64::from(high) << 32 | u64::from(low)).cast(),
-        };
+        current = current.wrapping_add(1);
+        let [head, tail, index, high] = core::mem::replace(&mut next, fetch(current));
+        let ([code, first, second, to], [third, flags, factor, term]) =
+            (head.to_le_bytes(), tail.to_le_bytes());
+        let constant: T =
+            crate::element::from_bits((u64::from(high) << 32 | u64::from(index)).into());
         // SAFETY: the caller's promise. No slot is written while `other` borrows one.
         unsafe {
-            let other = if second < location::ACCUMULATOR {
-                lanes::borrow(slot(second), PITCH, &mut buffer)
+            if code == opcode::KEEP {
+                if first < location::ACCUMULATOR {
+                    lanes::load::<T, Shared, N>(slot(first), PITCH, &mut accumulator);
+                }
             } else {
-                match second {
-                    location::ACCUMULATOR => buffer = accumulator,
-                    location::CONSTANT => buffer.fill(constant),
-                    _ => {}
-                }
-                &buffer
-            };
-            if first < location::ACCUMULATOR {
-                lanes::load::<T, Shared, N>(slot(first), PITCH, &mut accumulator);
-            } else if first == location::CONSTANT {
-                accumulator.fill(constant);
-            }
-            match code {
-                ..opcode::LOAD => apply(code, tile.valid, &mut accumulator, other, || {
-                    let mut third = [T::ZERO; N];
-                    lanes::load::<T, Shared, N>(slot(index as u8), PITCH, &mut third);
-                    third
-                }),
-                opcode::LOAD => tile.load(index, &mut accumulator),
-                opcode::RESTORE => tile.read(tile.address::<T>(index, true), &mut accumulator),
-                _ => {
-                    // Compilers may change a NaN's sign and payload, so store a canonical one.
-                    for element in &mut accumulator {
-                        *element = if element.is_nan() { canonical_nan() } else { *element };
+                let other = if second < location::ACCUMULATOR {
+                    lanes::borrow(slot(second), PITCH, &mut buffer)
+                } else {
+                    match second {
+                        location::ACCUMULATOR => buffer = accumulator,
+                        location::CONSTANT => buffer.fill(constant),
+                        _ => {}
                     }
-                    tile.write(tile.address::<T>(index, code == opcode::SPILL), &accumulator);
+                    &buffer
+                };
+                if first < location::ACCUMULATOR {
+                    lanes::load::<T, Shared, N>(slot(first), PITCH, &mut accumulator);
+                } else if first == location::CONSTANT {
+                    accumulator.fill(constant);
                 }
+                match code {
+                    ..opcode::LOAD => apply(code, tile.valid, &mut accumulator, other, || {
+                        let mut values = [T::ZERO; N];
+                        lanes::load::<T, Shared, N>(slot(third), PITCH, &mut values);
+                        values
+                    }),
+                    opcode::LOAD => tile.load(index, &mut accumulator),
+                    opcode::RESTORE => tile.read(tile.address::<T>(index, true), &mut accumulator),
+                    _ => {
+                        // Compilers may change a NaN's sign and payload, so store a canonical one.
+                        for element in &mut accumulator {
+                            *element = if element.is_nan() { canonical_nan() } else { *element };
+                        }
+                        tile.write(tile.address::<T>(index, code == opcode::SPILL), &accumulator);
+                    }
+                }
+            }
+            // Multiplying by 1 and adding −0 change nothing. For `f32` on a GPU they cost less than a branch.
+            let is_cheap = lanes::IN_REGISTERS && size_of::<T>() == 4;
+            if is_cheap || flags != 0 {
+                let size = if flags & scale::CONSTANT != 0 { constant } else { T::ONE };
+                let scale = if flags & scale::NEGATED != 0 { -size } else { size };
+                accumulator.iter_mut().for_each(|element| *element = *element * scale);
+            }
+            if factor != location::NOWHERE {
+                let factors = lanes::borrow(slot(factor), PITCH, &mut buffer);
+                accumulator
+                    .iter_mut()
+                    .zip(factors)
+                    .for_each(|(element, it)| *element = *element * *it);
+            }
+            if term < location::ACCUMULATOR {
+                let terms = lanes::borrow(slot(term), PITCH, &mut buffer);
+                accumulator
+                    .iter_mut()
+                    .zip(terms)
+                    .for_each(|(element, it)| *element = *element + *it);
+            } else if is_cheap || term == location::CONSTANT {
+                let term = if term == location::CONSTANT { constant } else { -T::ZERO };
+                accumulator.iter_mut().for_each(|element| *element = *element + term);
             }
             if to != location::NOWHERE {
                 lanes::store::<T, Shared, N>(slot(to), PITCH, &accumulator);

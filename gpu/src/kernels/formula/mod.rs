@@ -9,7 +9,7 @@ mod interpreter;
 pub mod operation;
 
 pub use frame::{Frame, binding};
-pub use interpreter::{Instruction, TapeConfig, location, opcode, tape};
+pub use interpreter::{Instruction, TapeConfig, location, opcode, scale, tape};
 pub use operation::{LANES, Op};
 
 use crate::prelude::*;

@@ -99,6 +99,18 @@ fn modulo<T: Float>(a: T, b: T) -> T {
     }
 }
 
+/// `1 / (a * b)`, the last step of a negative power. The result may be subnormal where the product
+/// overflows.
+#[inline(always)]
+fn reciprocal_of_product<T: Float>(a: T, b: T) -> T {
+    let result = T::ONE / (a * b);
+    if result == T::ZERO {
+        out_of_line::<T, Div>(out_of_line::<T, Div>(T::ONE, a), b)
+    } else {
+        result
+    }
+}
+
 macro_rules! operations {
     ($($inlining:ident $name:ident($($x:ident),*) = $body:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -211,6 +223,11 @@ macro_rules! arithmetic_and {
             Always MaxNumber(a, b) = T::greater(a, b);
             Always Abs(a) = Float::abs(a);
             Always Sign(a) = sign(a);
+            // The sign of a NaN depends on how it was computed, so it counts as positive.
+            Always Copysign(a, b) = Float::copysign(a, if b.is_nan() { T::ONE } else { b });
+            Always ReciprocalOfProduct(a, b) = reciprocal_of_product(a, b);
+            Never BesselJ(order, a) = a.bessel_j(order.cast());
+            Never BesselY(order, a) = a.bessel_y(order.cast());
             $($inlining $op(value $(, $x)*) = Float::$name(value $(, $x)*);)*
         }
     };

@@ -5,7 +5,7 @@
 
 use super::engine::reduce;
 use super::plan::{Plan, VECTOR_LINES};
-use super::reduction::{Extremum, Locate, Multiply, ScaledTotal, Total, WideMean};
+use super::reduction::{Extremum, Locate, Multiply, ScaledTotal, Total, WideMean, WideTotal};
 use crate::launch::{Kernel, Listed, Pair, Slice, Value};
 use crate::prelude::*;
 use crate::reduce::Reduction;
@@ -75,6 +75,7 @@ kernels! {
     total: Total for [u8, i8, u16, i16, u32, i32, u64, f16, bf16, f32, f64];
     product: Multiply for [u8, i8, u16, i16, u32, i32, u64, f16, bf16, f32, f64];
     scaled_total: ScaledTotal for [f16, bf16, f32];
+    wide_total: WideTotal for [f32];
     wide_mean: WideMean for [u32, i32, u64, i64];
     extreme: Extremum for [u8, u16, u32, u64, f16, f32, f64];
     locate: Locate for [u8, u16, u32, u64, f16, f32, f64];

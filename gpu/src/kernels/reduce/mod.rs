@@ -22,10 +22,10 @@ mod ranking;
 mod read;
 mod reduction;
 
-pub use entries::{Kernels, extreme, locate, product, scaled_total, total, wide_mean};
+pub use entries::{Kernels, extreme, locate, product, scaled_total, total, wide_mean, wide_total};
 pub use plan::{LOADS_IN_FLIGHT, Plan, Step, VECTOR_LINES, vector_len};
 pub use ranking::Ranking;
-pub use reduction::{Extremum, Locate, Multiply, ScaledTotal, Total, WideMean};
+pub use reduction::{Extremum, Locate, Multiply, ScaledTotal, Total, WideMean, WideTotal};
 
 pub use crate::monoid::Candidate;
 pub use crate::reduce::assignment::THREADS;

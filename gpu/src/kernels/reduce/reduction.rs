@@ -106,6 +106,25 @@ impl Reduction<f64> for Total {
     }
 }
 
+/// The sum of [`Total`] before it is rounded to `f32`, for a sum that is taken in parts.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct WideTotal;
+
+impl Reduction<f32> for WideTotal {
+    type Output = f64;
+    monoid!(Sum<f64> = Sum::positive_zero());
+
+    #[inline(always)]
+    fn map(self, element: f32) -> f64 {
+        element.into()
+    }
+    #[inline(always)]
+    fn finish(self, sum: f64) -> f64 {
+        sum
+    }
+}
+
 /// [`Total`] for `f32` and narrower floats, with one `f64` operation for each element and not two.
 ///
 /// It widens an element by moving its bits, and leaves the exponent's bias at 127 where `f64` has

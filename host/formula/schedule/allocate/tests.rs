@@ -4,8 +4,8 @@ use crate::formula::text::parse;
 use std::sync::Arc;
 
 fn program(text: &str, slots: usize, piece: usize) -> Program {
-    let graph = Arc::new(parse(text).unwrap());
-    allocate(&schedule(&graph, &[graph.result]), slots, piece)
+    let graph = Arc::new(parse(text, None).unwrap());
+    allocate(&schedule(&graph, &Vec::from_iter(graph.result().nodes())), slots, piece)
 }
 
 /// The result with every input at `x`. Slots are wiped between pieces.
