@@ -49,6 +49,8 @@ mod sort;
 
 mod random;
 
+pub mod merge;
+
 pub mod formula;
 
 #[cfg(feature = "cuda")]
@@ -66,7 +68,7 @@ pub use launch::{Arguments, Grid, Launch, UnsafeLaunch};
 pub use ndarray::{self, NewAxis, s};
 pub use warpwise_gpu as gpu;
 pub use warpwise_gpu::{
-    Complex, Element, Float, Integer, Number, Numeric, RealOrComplex, Scalar, bf16, f16,
+    Complex, Element, ExactSum, Float, Integer, Number, Numeric, RealOrComplex, Scalar, bf16, f16,
 };
 
 /// The built-in element-wise functions. Each has the methods of [`Broadcast`], and `call` for
@@ -126,6 +128,7 @@ pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::device::library::ptx;
     pub use crate::device::library::{LIBRARIES, Library, Module, Row, Target, part};
+    pub use crate::merge::ranks::{Combine, Ranks};
     pub use crate::tuning::{ScatterTuning, Tuning};
     pub use linkme;
 }

@@ -6,19 +6,24 @@ toolchain=$PWD/.toolchain
 # The folder that stands for `/`. The tests of this script point it at mock layouts.
 system=
 
-# conda_install NAME PACKAGE...: puts the packages into .toolchain/NAME, without their dependencies.
-conda_install() {
+# conda_create NAME ARGUMENT...: puts the packages that the arguments name into .toolchain/NAME.
+conda_create() {
     local prefix=$toolchain/$1 tool
     shift
     [ -e "$prefix/.complete" ] && return
     for tool in micromamba mamba conda; do
         command -v "$tool" >/dev/null || continue
-        echo "installing $* from conda-forge into ${prefix#"$PWD"/}" >&2
+        echo "installing ${*/--no-deps/without dependencies:} from conda-forge into ${prefix#"$PWD"/}" >&2
         rm -rf "$prefix"
         "$tool" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
-            --no-deps "$@" >&2 && touch "$prefix/.complete" && return
+            "$@" >&2 && touch "$prefix/.complete" && return
     done
     return 1
+}
+
+# conda_install NAME PACKAGE...: as `conda_create`, without their dependencies.
+conda_install() {
+    conda_create "$1" --no-deps "${@:2}"
 }
 
 # `rust-toolchain.toml` asks for rust-src, which rustup would try to download. A compiler of the
@@ -134,4 +139,20 @@ find_toolchain() {
         "(https://mamba.readthedocs.io) and this script fetches both, or install them yourself" \
         "and set CUDA_PATH." >&2
     return 1
+}
+
+# Exports what the `mpi` crate needs to build and run: an MPI library, and libclang for its bindings.
+find_mpi() {
+    local missing='install micromamba (https://mamba.readthedocs.io) and this script fetches it, or install it yourself'
+    if ! command -v mpicc >/dev/null || ! command -v mpiexec >/dev/null; then
+        conda_create mpi mpich=5 || { echo "There is no MPI: $missing." >&2 && return 1; }
+        # Its `mpicc` would otherwise call conda's own C compiler.
+        export PATH=$PATH:$toolchain/mpi/bin MPICH_CC=${CC:-cc}
+    fi
+    if [ -z "${LIBCLANG_PATH:-}" ] && [[ ! $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) =~ libclang(-[0-9]+)?\.so ]]; then
+        conda_create libclang libclang || { echo "There is no libclang: $missing." >&2 && return 1; }
+        # It comes without the compiler's own headers.
+        printf -v BINDGEN_EXTRA_CLANG_ARGS -- '-I%q' "$("${CC:-cc}" -print-file-name=include)"
+        export LIBCLANG_PATH=$toolchain/libclang/lib BINDGEN_EXTRA_CLANG_ARGS
+    fi
 }

@@ -79,6 +79,7 @@ mod unroll;
 #[allow(missing_docs)]
 mod walk;
 
+pub use atomic::exact_sum::ExactSum;
 pub use atomic::{Atomic, SharedAtomic};
 pub use barrier::{Block, Cooperative, Warp};
 pub use broadcast::Position;
@@ -115,8 +116,8 @@ pub mod prelude {
     pub use crate as warpwise_gpu;
     pub use crate::atomic::{AcqRel, Acquire, Relaxed, Release, SeqCst, fence, scope};
     pub use crate::{
-        Atomic, Block, Cell, Cooperative, Element, Float, Integer, Number, Position, Scalar,
-        SharedAtomic, SharedCell, Tensor, Thread, ThreadPosition, Warp, Window, bf16, f16,
+        Atomic, Block, Cell, Cooperative, Element, ExactSum, Float, Integer, Number, Position,
+        Scalar, SharedAtomic, SharedCell, Tensor, Thread, ThreadPosition, Warp, Window, bf16, f16,
     };
     pub use warpwise_macros::{Fields, atomic, broadcast, kernel};
 }

@@ -5,6 +5,7 @@ mod copy;
 mod create;
 mod display;
 mod download;
+mod exact_sum;
 mod flat;
 mod operators;
 mod upload;

@@ -21,6 +21,7 @@ mod kernels;
 pub(crate) mod plan;
 mod rows;
 mod ruler;
+pub(crate) mod share;
 mod types;
 
 pub use bins::Bins;

@@ -30,6 +30,7 @@ const HOST_LAYERS: &[&str] = &[
     "filter",
     "sort",
     "random",
+    "merge",
     "formula",
     "interop",
 ];

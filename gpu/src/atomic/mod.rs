@@ -19,6 +19,7 @@
 //! ```
 
 mod additive;
+pub(crate) mod exact_sum;
 mod operand;
 mod ops;
 pub(crate) mod order;

@@ -1,6 +1,7 @@
 //! The functions behind array constructors, copies and casts.
 
 use crate::Complex;
+use crate::atomic::exact_sum::{Units, round_units};
 use crate::prelude::*;
 
 /// Any element type is copied as words of its alignment.
@@ -35,4 +36,12 @@ pub fn linspace<T: Number>(
 #[broadcast(T = Float)]
 pub fn conjugate<T: Float>(z: Complex<T>) -> Complex<T> {
     Complex::new(z.re, -z.im)
+}
+
+/// Rounds each [`ExactSum`], whatever its range.
+#[kernel(max_threads = 256)]
+pub fn round_exact_sums(thread: Thread, sums: &[Units], unit: f64, totals: &[Cell<f64>]) {
+    for i in thread.share_of(totals.len()) {
+        totals[i].set(round_units(sums[i], unit));
+    }
 }

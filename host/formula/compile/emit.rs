@@ -4,7 +4,8 @@
 //! become straight-line code. Additions, subtractions and multiplications are written directly, and
 //! every other operation is its [`Routine`], inlined or called.
 
-use super::routine::{Routine, routine};
+use super::count::Counter;
+use super::routine::{Routine, literal, routine};
 use crate::formula::schedule::{Operands, Slot, Source, Step};
 use crate::formula::tuning::compiled::{RESIDENT, THREADS};
 use std::collections::{BTreeMap, HashSet};
@@ -24,6 +25,8 @@ pub struct Target {
     pub rank: usize,
     /// The kind of each binding.
     pub kinds: Vec<u8>,
+    /// Whether the one result is counted in a histogram, and not stored.
+    pub counts: bool,
 }
 
 macro_rules! put {
@@ -38,18 +41,31 @@ struct Emitter<'a> {
     bytes: usize,
     bits: usize,
     routines: BTreeMap<Op, Arc<Routine>>,
+    /// In the piece that counts the result.
+    counter: Option<Counter>,
     code: String,
 }
 
 pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> String {
     let bytes = if target.double { 8 } else { 4 };
-    let mut emitter =
-        Emitter { target, bytes, bits: 8 * bytes, routines: BTreeMap::new(), code: String::new() };
+    let counts = target.counts && steps.iter().any(|step| matches!(step, Step::Store { .. }));
+    // Its table follows the bindings.
+    let table = 8 * target.kinds.len() * (binding::HEADER_WORDS + target.rank);
+    let counter = counts.then_some(Counter { double: target.double, table });
+    let mut emitter = Emitter {
+        target,
+        bytes,
+        bits: 8 * bytes,
+        routines: BTreeMap::new(),
+        counter,
+        code: String::new(),
+    };
     emitter.prologue(slots);
     if target.kinds.contains(&(binding::STRIDED as u8)) {
         emitter.coordinates();
     }
     steps.iter().for_each(|step| emitter.step(step));
+    emitter.code += &counter.map_or("$done:\n".into(), Counter::end);
 
     let mut module = routine(Op::Same, target.double, target.sm).header.clone();
     let mut written = HashSet::new();
@@ -59,6 +75,7 @@ pub fn piece(target: &Target, slots: usize, steps: &[Step]) -> String {
             module += &emitter.function(*op, routine);
         }
     }
+    module.extend(counter.map(Counter::declarations));
     let packet = size_of::<Packet<Frame>>();
     let blocks = (RESIDENT / THREADS * 4 / bytes).max(1);
     put!(module, ".visible .entry {ENTRY}(.param .align 8 .b8 packet[{packet}])");
@@ -74,22 +91,26 @@ fn list(name: &str, first: usize, count: usize) -> String {
 impl Emitter<'_> {
     /// Declares the registers, and sets these:
     ///
+    /// - `%left`: the elements from this thread's first one to the end.
     /// - `%dense`: this thread's offset in a dense binding, in bytes.
     /// - `%row`: its address in row 0 of the scratch buffer.
     /// - `%whole`: whether it can use vector accesses in dense bindings.
     /// - `%single{lane}`: whether that lane exists and needs a scalar access instead.
     fn prologue(&mut self, slots: usize) {
-        let Self { bytes, bits, code, .. } = self;
+        let Self { bytes, bits, code, counter, .. } = self;
         put!(code, ".reg .b{bits} %v<{}>, %a<{}>, %z<{LANES}>;", LANES * slots.max(1), 3 * LANES);
-        put!(code, ".reg .b64 %axes, %bindings, %row, %pitch, %dense, %at, %base, %wide;");
-        put!(code, ".reg .b32 %start, %count, %aligned, %local, %left, %t<5>;");
+        put!(
+            code,
+            ".reg .b64 %axes, %bindings, %scratch, %row, %pitch, %dense, %at, %base, %wide;"
+        );
+        put!(code, ".reg .b32 %block, %first, %start, %count, %aligned, %local, %left, %t<5>;");
         put!(code, ".reg .pred %whole, %single<{LANES}>, %test;");
         let fields = [
             ("b64 %axes", offset_of!(Frame, axes)),
             ("b64 %bindings", offset_of!(Frame, bindings)),
-            ("b64 %row", offset_of!(Frame, scratch)),
+            ("b64 %scratch", offset_of!(Frame, scratch)),
             ("b64 %pitch", offset_of!(Frame, pitch)),
-            ("b32 %start", offset_of!(Frame, start)),
+            ("b32 %first", offset_of!(Frame, start)),
             ("b32 %count", offset_of!(Frame, count)),
             ("b32 %aligned", offset_of!(Frame, aligned)),
         ];
@@ -97,16 +118,18 @@ impl Emitter<'_> {
             let offset = offset_of!(Packet<Frame>, arguments) + offset;
             put!(code, "ld.param.{register}, [packet+{offset}];");
         }
+        put!(code, "mov.u32 %block, %ctaid.x;");
+        code.extend(counter.map(Counter::start));
         put!(
             code,
-            "mov.u32 %t0, %ctaid.x; mov.u32 %t1, %ntid.x; mov.u32 %t2, %tid.x;
-            mad.lo.u32 %local, %t0, %t1, %t2;
+            "mov.u32 %t2, %tid.x;
+            mad.lo.u32 %local, %block, {THREADS}, %t2;
             mul.lo.u32 %local, %local, {LANES};
             setp.ge.u32 %test, %local, %count;
-            @%test ret;
+            @%test bra $done;
             sub.u32 %left, %count, %local;
-            add.u32 %start, %start, %local;
-            mad.wide.u32 %row, %local, {bytes}, %row;
+            add.u32 %start, %first, %local;
+            mad.wide.u32 %row, %local, {bytes}, %scratch;
             mul.wide.u32 %dense, %start, {bytes};
             setp.ne.u32 %test, %aligned, 0;
             setp.ge.and.u32 %whole, %left, {LANES}, %test;"
@@ -152,8 +175,7 @@ impl Emitter<'_> {
     fn operand(&self, source: Source, lane: usize) -> String {
         match source {
             Source::Value(slot) => format!("%v{}", usize::from(slot) * LANES + lane),
-            Source::Constant(value) if self.target.double => format!("0d{:016X}", value.to_bits()),
-            Source::Constant(value) => format!("0f{:08X}", (value as f32).to_bits()),
+            Source::Constant(value) => literal(value, self.target.double),
         }
     }
 
@@ -179,7 +201,10 @@ impl Emitter<'_> {
     fn step(&mut self, step: &Step) {
         match *step {
             Step::Load { binding, to } => self.load(binding as usize, usize::from(to) * LANES),
-            Step::Store { binding, from } => self.store(binding as usize, from),
+            Step::Store { binding, from } => match self.counter {
+                Some(counter) => self.code += &counter.count(usize::from(from) * LANES),
+                None => self.store(binding as usize, from),
+            },
             Step::Spill { row, from } => self.scratch("st.global", row, from),
             Step::Restore { row, to } => self.scratch("ld.global", row, to),
             Step::Apply { op, operands, to } => self.apply(op, operands, usize::from(to) * LANES),

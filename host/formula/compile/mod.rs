@@ -5,16 +5,19 @@
 //! the background mode the tape runs until the code is ready. Both are then timed, to choose
 //! between them.
 
+mod count;
 mod emit;
 mod routine;
 #[cfg(test)]
 mod tests;
 
+pub use count::Table;
+
 use super::bind::Batch;
 use super::compilation::Compilation;
 use super::schedule::{Schedule, allocate};
 use super::tape;
-use super::tuning::compiled::{PIECE, SLOTS, THREADS, TRIAL, WORKERS};
+use super::tuning::compiled::{COUNTING_BLOCKS, PIECE, SLOTS, THREADS, TRIAL, WORKERS};
 use crate::device::{Compiler, Geometry, Piece, lock};
 use crate::{Error, Result};
 use emit::Target;
@@ -51,18 +54,29 @@ impl Compiled {
         Ok(Self { pieces, rows: program.rows })
     }
 
-    pub fn run(&self, batch: &Batch) -> Result<()> {
+    /// `bins` is the size of the histogram that the last piece counts, or 0.
+    pub fn run(&self, batch: &Batch, bins: usize) -> Result<()> {
         batch.launch(&tape::kernel(batch.double), self.rows, None, |queue, frame| {
             let blocks = (frame.count as usize).div_ceil(LANES * THREADS);
-            let geometry = Geometry { blocks, threads: THREADS, shared: 0 };
-            // SAFETY: each piece takes a frame, and was made for this batch's schedule and
-            // bindings.
-            self.pieces.iter().try_for_each(|it| unsafe { queue.launch_piece(it, geometry, frame) })
+            for (index, piece) in self.pieces.iter().enumerate() {
+                let mut geometry = Geometry { blocks, threads: THREADS, shared: 0 };
+                if bins > 0 && index + 1 == self.pieces.len() {
+                    // A block should count several times as many elements as it has bins to add.
+                    let most = (frame.count as usize).div_ceil(4 * bins);
+                    geometry.blocks =
+                        blocks.min(most).min(COUNTING_BLOCKS * batch.device.limits().processors);
+                    geometry.shared = (bins + 1) * size_of::<u32>();
+                }
+                // SAFETY: each piece takes a frame, and was made for this batch's schedule and bindings.
+                unsafe { queue.launch_piece(piece, geometry, frame) }?;
+            }
+            Ok(())
         })
     }
 }
 
 type Key = (Compiler, Target);
+type Interpret<'a> = &'a dyn Fn(&Batch) -> Result<()>;
 
 /// A schedule's code for one [`Key`].
 #[derive(Default)]
@@ -79,13 +93,14 @@ struct Variant {
 pub struct Variants(Mutex<HashMap<Key, Arc<Variant>>>);
 
 impl Variants {
-    /// The code to run `batch` with, if not the tape. `interpret` runs a batch on the tape.
+    /// The code to run `batch` with, if not the tape. `interpret` runs a batch on the tape. There is none
+    /// for a batch that counts a histogram, whose code is used as soon as it is ready.
     pub fn choose(
         &self,
         schedule: &Arc<Schedule>,
         batch: &Batch,
         compilation: Compilation,
-        interpret: &dyn Fn(&Batch) -> Result<()>,
+        interpret: Option<Interpret>,
     ) -> Result<Option<Arc<Compiled>>> {
         let Some(compiler) = batch.device.compiler().filter(|_| compilation != Compilation::Off)
         else {
@@ -96,6 +111,7 @@ impl Variants {
             double: batch.double,
             rank: batch.frame.rank as usize,
             kinds: batch.kinds.clone(),
+            counts: interpret.is_none(),
         };
         let key = (compiler, target);
         let mut is_new = false;
@@ -118,6 +134,7 @@ impl Variants {
             return Ok(variant.outcome.wait().clone().ok());
         }
         let Some(Ok(compiled)) = variant.outcome.get() else { return Ok(None) };
+        let Some(interpret) = interpret else { return Ok(Some(compiled.clone())) };
         let size = batch.frame.count.min(TRIAL).ilog(8);
         let mut verdicts = lock(&variant.verdicts);
         let (wins, calls) = verdicts.entry(size).or_default();
@@ -126,7 +143,8 @@ impl Variants {
         // it must win by a margin, and the two are timed again each time the number of calls
         // doubles.
         if !*wins && calls.is_power_of_two() {
-            *wins = time(batch, &|it| compiled.run(it))? <= time(batch, interpret)?.mul_f64(1.25);
+            *wins =
+                time(batch, &|it| compiled.run(it, 0))? <= time(batch, interpret)?.mul_f64(1.25);
         }
         Ok(wins.then(|| compiled.clone()))
     }

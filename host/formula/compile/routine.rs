@@ -51,3 +51,12 @@ fn suits_inlining(body: &str) -> bool {
     let is_work = |line: &&str| !line.starts_with('.') && !line.starts_with("mov");
     is_straight && body.lines().map(str::trim_start).filter(is_work).count() <= LONGEST_IN_LINE
 }
+
+/// A float as PTX writes it, in `f64` if `double` and otherwise in `f32`.
+pub fn literal(value: f64, double: bool) -> String {
+    if double {
+        format!("0d{:016X}", value.to_bits())
+    } else {
+        format!("0f{:08X}", (value as f32).to_bits())
+    }
+}

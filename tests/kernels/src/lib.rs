@@ -6,6 +6,7 @@
 pub mod atomics;
 pub mod barriers;
 pub mod broadcasts;
+pub mod exact;
 pub mod faults;
 pub mod fused;
 pub mod maths;

@@ -1,16 +1,19 @@
-//! Times whole steps: fused sums, conjugate gradients, and transfers.
+//! Times whole steps: fused sums, conjugate gradients, depositions and transfers.
 
+use gallery::{SIDE, spiral};
+use gallery_kernels::{deposit, deposit_exactly};
 use std::mem::swap;
 use textbook::{Bench, report};
 use textbook_kernels::steps::*;
 use warpwise::gpu::reduce::Sum;
 use warpwise::{Result, prelude::*};
 
+warpwise::include_kernels!("gallery-kernels");
 warpwise::include_kernels!("textbook-kernels");
 
 fn main() -> Result<()> {
     let bench = Bench::from_arguments()?;
-    [sums, solvers, transfers].iter().try_for_each(|group| group(&bench))
+    [sums, depositions, solvers, transfers].iter().try_for_each(|group| group(&bench))
 }
 
 fn sums(bench: &Bench) -> Result<()> {
@@ -24,6 +27,26 @@ fn sums(bench: &Bench) -> Result<()> {
         (bench.noise([n, 1], 1)?, bench.noise([n], 2)?, bench.device.zeros([n])?);
     let ms = bench.time(|| gauss.reduce(Sum, (1, &mut sums), (&column, &row)))?;
     report("fused pairwise sum 32768^2", ms, &sums, 1)
+}
+
+/// The `deposition` example with exact sums. Its peer is the same with plain atomics.
+fn depositions(bench: &Bench) -> Result<()> {
+    const NAME: &str = "exact deposition 2*10^6";
+    let particles = spiral(&bench.device, bench.size(1000, 2_000_000))?;
+    let column = |i: usize| particles.slice(s![.., i]);
+    let (x, y, charge) = (column(0)?, column(1)?, column(2)?);
+    let mut plain = bench.device.zeros([SIDE, SIDE])?;
+    let ms = bench.time(|| {
+        plain.fill(0.0)?;
+        deposit.for_each((&x, &y, &charge, SIDE, &mut plain))
+    })?;
+    println!("{NAME}\tatomic_f64\t{ms:.5}");
+    let mut exact = bench.device.zeros([SIDE, SIDE])?;
+    let ms = bench.time(|| {
+        exact.fill(Default::default())?;
+        deposit_exactly.for_each((&x, &y, &charge, SIDE, &mut exact))
+    })?;
+    report(NAME, ms, &exact.to_f64()?, 1)
 }
 
 /// A system on a periodic cube. Its vectors have four values to a row.

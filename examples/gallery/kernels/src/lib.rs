@@ -10,14 +10,32 @@ use warpwise_gpu::reduce::Sum;
 /// Shares a particle's charge among the four nodes around it, on a periodic grid of `side` × `side`.
 #[broadcast]
 pub fn deposit(x: f32, y: f32, charge: f32, side: usize, nodes: &[Atomic<f64>]) {
+    for (node, part) in parts(x, y, charge, side) {
+        atomic!(nodes[node] += part);
+    }
+}
+
+/// As [`deposit`], with the same bits in any order. A charge may be up to 2¹.
+#[broadcast]
+pub fn deposit_exactly(x: f32, y: f32, charge: f32, side: usize, nodes: &[Atomic<ExactSum<1>>]) {
+    for (node, part) in parts(x, y, charge, side) {
+        atomic!(nodes[node] += part);
+    }
+}
+
+/// Each of the four nodes, with its part of the charge.
+#[inline(always)]
+fn parts(x: f32, y: f32, charge: f32, side: usize) -> [(usize, f64); 4] {
     let (column, row) = (x as usize, y as usize);
     let (right, down) = (f64::from(x.fract()), f64::from(y.fract()));
-    let node = |row: usize, column: usize| &nodes[row % side * side + column % side];
+    let node = |row: usize, column: usize| row % side * side + column % side;
     let charge = f64::from(charge);
-    atomic!(node(row, column) += charge * (1.0 - down) * (1.0 - right));
-    atomic!(node(row, column + 1) += charge * (1.0 - down) * right);
-    atomic!(node(row + 1, column) += charge * down * (1.0 - right));
-    atomic!(node(row + 1, column + 1) += charge * down * right);
+    [
+        (node(row, column), charge * (1.0 - down) * (1.0 - right)),
+        (node(row, column + 1), charge * (1.0 - down) * right),
+        (node(row + 1, column), charge * down * (1.0 - right)),
+        (node(row + 1, column + 1), charge * down * right),
+    ]
 }
 
 /// One step of the heat equation at the middle of a window.
