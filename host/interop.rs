@@ -1,7 +1,7 @@
 //! Sharing memory and the stream with other CUDA libraries. The context is the GPU's primary one,
 //! which the CUDA runtime, cuBLAS and NCCL use too.
 
-use crate::device::{Buffer, Gpu, Use};
+use crate::device::{Buffer, Use};
 use crate::geometry::Layout;
 use crate::storage::{Storage, Writable};
 use crate::{ArrayBase, Device, Element, Error, Result, View, ViewMut};
@@ -27,10 +27,6 @@ use cust::memory::{DeviceBuffer, DeviceCopy};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 impl Device {
-    fn require_gpu(&self) -> Result<&Gpu> {
-        self.as_gpu().ok_or_else(|| Error::Invalid("this needs a GPU, not the CPU device".into()))
-    }
-
     /// The stream that this device's work is queued on. Work that you queue there runs in order with
     /// it. This also makes the context current on the calling thread.
     ///

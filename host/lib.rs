@@ -56,6 +56,9 @@ pub mod formula;
 #[cfg(feature = "cuda")]
 mod interop;
 
+#[cfg(feature = "cuda")]
+pub mod foreign;
+
 pub use array::{Array, ArrayBase, Pinned, View, ViewMut, storage};
 pub use broadcast::{Broadcast, Results};
 #[cfg(feature = "cuda")]

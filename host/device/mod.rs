@@ -34,7 +34,7 @@ pub(crate) use cell_array::CellArray;
 pub(crate) use code::{Code, Geometry};
 pub use cpu::CpuOptions;
 #[cfg(feature = "cuda")]
-pub(crate) use cuda::{Compiler, Gpu, Piece};
+pub(crate) use cuda::{Compiler, Dimensions, Function, Module as LoadedModule, Piece};
 pub use handle::Device;
 pub(crate) use pages::prefer_huge_pages;
 pub(crate) use poison::Use;

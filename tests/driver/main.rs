@@ -1,6 +1,7 @@
 //! The host's GPU code, on a stand-in for the driver. These tests need no GPU.
 
 mod faults;
+mod foreign;
 mod loading;
 mod memory;
 mod opening;

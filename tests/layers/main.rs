@@ -33,6 +33,7 @@ const HOST_LAYERS: &[&str] = &[
     "merge",
     "formula",
     "interop",
+    "foreign",
 ];
 
 fn workspace() -> &'static Path {

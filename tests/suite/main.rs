@@ -10,6 +10,7 @@ mod cpu_device;
 mod exact;
 mod faults;
 mod filter;
+mod foreign;
 mod formula;
 mod fused;
 mod interop;

@@ -29,4 +29,5 @@ mod stream;
 
 pub(super) use card::count;
 pub(crate) use compiled::{Compiler, Piece};
+pub(crate) use function::{Dimensions, Function, Module};
 pub(crate) use gpu::Gpu;

@@ -1,22 +1,19 @@
 //! The records in which GPU threads report their failures.
-//!
-//! The GPU formats nothing. Its message is UTF-8 text in which each number is a tag byte, which no
-//! text contains, followed by 8 little-endian bytes.
 
 use super::stream::Stream;
 use crate::error::{Details, Locator};
 use crate::{Fault, Result};
 use bytemuck::Zeroable;
-use std::fmt::Write;
-use warpwise_gpu::__private::{Meeting, Record, Report, tag};
+use warpwise_gpu::__private::{Record, Report, runtime};
 
 /// An array of records in device memory.
 #[derive(Clone, Copy)]
 pub(super) struct Records {
     pub address: usize,
     pub len: usize,
-    /// The address of the alarm that they share.
+    /// The addresses of the alarm and of the printed lines, which they share.
     pub alarm: usize,
+    pub lines: usize,
 }
 
 impl Records {
@@ -26,7 +23,8 @@ impl Records {
 
     /// Readies them for launches.
     pub fn reset(&self, stream: &Stream) -> Result<()> {
-        let blank = Record { alarm: self.alarm as u64, ..Record::zeroed() };
+        let blank =
+            Record { alarm: self.alarm as u64, lines: self.lines as u64, ..Record::zeroed() };
         stream.upload(self.address, bytemuck::cast_slice(&vec![blank; self.len]))
     }
 
@@ -46,26 +44,8 @@ pub(super) fn has_failed(record: &Record) -> bool {
 
 pub(super) fn decode(kernel: &'static str, locator: Option<&Locator>, record: &Record) -> Fault {
     let file = record.file.get(..record.file_len as usize).unwrap_or_default();
-    let mut rest = record.message.get(..record.message_len as usize).unwrap_or_default();
-    let mut message = String::new();
-    loop {
-        let text_len = rest.iter().position(|byte| *byte >= tag::UNSIGNED).unwrap_or(rest.len());
-        message += &String::from_utf8_lossy(&rest[..text_len]);
-        let Some(([kind, bytes @ ..], after)) = rest[text_len..].split_first_chunk::<9>() else {
-            break;
-        };
-        let bits = u64::from_le_bytes(*bytes);
-        _ = match *kind {
-            tag::SIGNED => write!(message, "{}", bits as i64),
-            tag::F32 => write!(message, "{}", f32::from_bits(bits as u32)),
-            tag::F64 => write!(message, "{}", f64::from_bits(bits)),
-            tag::MEETING => {
-                message.write_str(Meeting::ALL.get(bits as usize).map_or("barrier", |m| m.name()))
-            }
-            _ => write!(message, "{bits}"),
-        };
-        rest = after;
-    }
+    let message = record.message.get(..record.message_len as usize).unwrap_or_default();
+    let message = runtime::decode(message, |_, _| {});
     let Record { line, column, block, thread, .. } = *record;
     let file = String::from_utf8_lossy(file).into();
     let details =
