@@ -9,7 +9,7 @@ use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Element-wise arithmetic over named arrays, from one line to millions.
 ///
@@ -39,6 +39,8 @@ pub(super) struct Shared {
     pub graph: Arc<Graph>,
     /// For each name of an input, the index of the first of the graph's inputs that has it.
     first_uses: Vec<usize>,
+    /// The index of each result by its name. It is made when a name is first looked up.
+    result_indices: OnceLock<HashMap<Box<str>, usize>>,
     /// The source, if it was parsed, for errors that quote it.
     pub text: Option<Arc<str>>,
     pub plans: Mutex<Cache>,
@@ -56,6 +58,7 @@ impl Formula {
         let is_first = |index: &usize| seen.insert(path::name(&graph.inputs[*index].0));
         let shared = Shared {
             first_uses: (0..graph.inputs.len()).filter(is_first).collect(),
+            result_indices: OnceLock::new(),
             graph: Arc::new(graph),
             text,
             plans: Mutex::default(),
@@ -181,10 +184,12 @@ impl Formula {
 
     /// The results or other values of these names.
     pub(super) fn find(&self, names: &[&str]) -> Result<Vec<&Definition>> {
-        let graph = &self.shared.graph;
-        let results: HashMap<_, _> = graph.results.iter().map(|(name, it)| (&**name, it)).collect();
+        let Shared { graph, result_indices, .. } = &*self.shared;
+        let indices =
+            result_indices.get_or_init(|| self.results().map(Box::from).zip(0..).collect());
         let find = |name: &&str| {
-            results.get(name).copied().or_else(|| graph.names.get(*name)).ok_or_else(|| {
+            let result = indices.get(*name).map(|index| &graph.results[*index].1);
+            result.or_else(|| graph.names.get(*name)).ok_or_else(|| {
                 let advice =
                     nearest(name, "one", graph.names.keys().map(|it| &**it).chain(self.results()));
                 Error::Invalid(format!("the formula has no value named {}{advice}", quoted(name)))
