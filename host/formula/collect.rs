@@ -9,7 +9,7 @@ use super::bind::{self, Block, Lookup, Output, Supplied, Untyped, select};
 use super::graph::{Definition, Id, Part};
 use super::pass::{Pass, plan, row};
 use crate::geometry::{Layout, Shape};
-use crate::{Array, Broadcast, Error, Result, View, ViewMut, ops, s};
+use crate::{Array, Broadcast, Element, Error, Result, View, ViewMut, ops, s};
 use std::collections::BTreeMap;
 
 /// A reduction that the caller asks for. It leaves derivatives alone.
@@ -34,6 +34,11 @@ pub fn reduced(shape: &[usize], axis: Option<usize>) -> Result<[Shape; 2]> {
     let is_kept = |at: &usize| axis.is_some_and(|axis| axis != *at);
     let with_ones = (0..shape.len()).map(|at| if is_kept(&at) { shape[at] } else { 1 }).collect();
     Ok([with_ones, (0..shape.len()).filter(is_kept).map(|at| shape[at]).collect()])
+}
+
+/// The part of `totals`, which has length 1 along each reduced axis, that a block adds to.
+pub fn window<'a, U: Element>(totals: &'a mut Array<U>, block: &Block) -> ViewMut<'a, U> {
+    ViewMut::new(totals.buffer.clone(), block.window(&totals.layout))
 }
 
 fn lookup<'a>(formula: &'a Formula, supplied: &'a Supplied) -> Result<Lookup<'a>> {
@@ -226,10 +231,10 @@ fn run(
     }
     pass.for_each_block(rows, &mut |block, memory| {
         write(block, Some(&memory))?;
-        for (shape, total) in totals.iter().filter(|_| block.len() > 0) {
+        for (shape, total) in totals.iter_mut().filter(|_| block.len() > 0) {
             let mut own = memory.layout().clone();
             (own.shape[0], own.offset) = (counts[shape], firsts[shape] * own.strides[0] as usize);
-            let mut window = ViewMut::<f64>::new(total.buffer.clone(), block.window(&total.layout));
+            let mut window = window(total, block);
             let sums = sum_to(&memory.with_layout(own), window.shape())?;
             ops::add.update(&mut window, (&sums,))?;
         }
@@ -242,19 +247,16 @@ fn run(
 fn sum_to(rows: &Untyped, shape: &[usize]) -> Result<Array<f64>> {
     // Neighbouring axes merge if both are summed or neither is. The axis of the rows has gaps, so it cannot.
     let mut axes: Vec<(usize, bool)> = Vec::new();
-    let mut unmergeable = 0;
+    let mut may_merge = false;
     for (axis, (&len, &kept)) in
         rows.layout().shape.iter().zip(shape).enumerate().filter(|(_, it)| *it.0 != 1)
     {
-        match axes
-            .len()
-            .checked_sub(1)
-            .filter(|last| *last >= unmergeable && axes[*last].1 == (kept == 1))
-        {
-            Some(last) => axes[last].0 *= len,
-            None => axes.push((len, kept == 1)),
+        let is_summed = kept == 1;
+        match axes.last_mut() {
+            Some((merged, was_summed)) if may_merge && *was_summed == is_summed => *merged *= len,
+            _ => axes.push((len, is_summed)),
         }
-        unmergeable = unmergeable.max(usize::from(axis == 0));
+        may_merge = axis != 0;
     }
     let layout = rows.layout().reshaped::<f64>(&axes.iter().map(|it| it.0).collect::<Vec<_>>())?;
     // The longest goes first, which leaves the least for the others.

@@ -2,7 +2,7 @@
 
 use super::api::Formula;
 use super::bind::Block;
-use super::collect::{Summed, pass, reduced};
+use super::collect::{Summed, pass, reduced, window};
 use super::compilation::Compilation;
 use super::evaluation::Evaluation;
 use super::graph::Definition;
@@ -63,11 +63,6 @@ impl Blocks<'_> {
         let in_row = |shape: &[usize]| shape[self.stack.len()..].iter().product();
         Ok([first, in_row(&block.shape), in_row(&self.shape)])
     }
-}
-
-/// The part of `totals`, which has length 1 along each reduced axis, that a block adds to.
-fn window<'a, U: Element>(totals: &'a mut Array<U>, block: &Block) -> ViewMut<'a, U> {
-    ViewMut::new(totals.buffer.clone(), block.window(&totals.layout))
 }
 
 /// The other sinks. Each gives what the method of arrays with its name does, on the result.
