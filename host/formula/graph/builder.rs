@@ -66,6 +66,7 @@ impl Builder {
         self.graph
     }
 
+    #[inline(always)]
     fn add(&mut self, node: Node) -> Id {
         let Self { graph: Graph { nodes, .. }, hasher, known, .. } = self;
         let entry = known.entry(
@@ -109,31 +110,34 @@ impl Builder {
         }
     }
 
+    /// `op` of exactly as many arguments as its arity.
+    ///
     /// Constants are folded in `f64`, as Python evaluates them before NumPy sees an array.
     pub fn apply(&mut self, op: Op, arguments: &[Id]) -> Id {
-        let mut operands = [arguments[0]; 3];
-        operands[..arguments.len()].copy_from_slice(arguments);
-        match (op, operands.map(|id| self.value(id))) {
+        debug_assert_eq!(arguments.len(), op.arity(), "{op:?}");
+        let [a, b, c] = [0, 1, 2].map(|at| *arguments.get(at).unwrap_or(&arguments[0]));
+        let [a, b, c] = match (op, [self.value(a), self.value(b), self.value(c)]) {
             (_, [Some(a), Some(b), Some(c)]) => return self.constant(op.fold([a, b, c])),
-            (Op::Pow, [_, Some(0.5), _]) => return self.apply(Op::Sqrt, &arguments[..1]),
+            (Op::Pow, [_, Some(0.5), _]) => return self.apply(Op::Sqrt, &[a]),
             (Op::Pow, [_, Some(n), _])
                 if n.fract() == 0.0 && (1.0..=MAX_EXPANDED_POWER).contains(&n.abs()) =>
             {
-                return self.power(arguments[0], n as i32);
+                return self.power(a, n as i32);
             }
-            // A tape instruction has no room for both a constant and a third operand, so copy each
-            // constant to a value first.
-            (_, values) if op.arity() == 3 => {
-                for (operand, _) in operands.iter_mut().zip(values).filter(|it| it.1.is_some()) {
-                    *operand = self.add(Node::Apply(Op::Same, [*operand; 3]));
-                }
+            _ if op.arity() == 3 => {
+                [self.non_constant(a), self.non_constant(b), self.non_constant(c)]
             }
-            _ if commutes(op) && arguments[0] > arguments[1] => {
-                operands = [arguments[1], arguments[0], arguments[1]]
-            }
-            _ => {}
-        }
-        self.add(Node::Apply(op, operands))
+            // The unused third operand repeats the first.
+            _ if commutes(op) => [a.min(b), a.max(b), a.min(b)],
+            _ => [a, b, c],
+        };
+        self.add(Node::Apply(op, [a, b, c]))
+    }
+
+    /// The same value, but not as a constant. A tape instruction has no room for both a constant and a
+    /// third operand.
+    fn non_constant(&mut self, id: Id) -> Id {
+        if self.value(id).is_some() { self.add(Node::Apply(Op::Same, [id; 3])) } else { id }
     }
 
     /// Exponentiation by squaring.

@@ -3,16 +3,31 @@
 use super::definition::Definition;
 pub use super::definition::Id;
 use std::collections::{HashMap, HashSet};
+use std::hash::{Hash, Hasher};
 use warpwise_gpu::kernels::formula::Op;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Node {
     /// An index into [`Graph::inputs`].
     Input(u32),
     /// The bits of an `f64`.
     Constant(u64),
-    /// Only the first `arity` operands count.
+    /// Only the first `arity` operands count. The rest repeat the first.
     Apply(Op, [Id; 3]),
+}
+
+/// One write to the hasher, where a derived `Hash` would make four.
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u128(match *self {
+            Self::Input(input) => input.into(),
+            Self::Constant(bits) => u128::from(bits) | (1 << 127),
+            Self::Apply(op, [a, b, c]) => {
+                u128::from(a) | (u128::from(b) << 32) | (u128::from(c) << 64) | ((op as u128) << 96)
+            }
+        });
+    }
 }
 
 impl Node {

@@ -28,27 +28,31 @@ const NO_SLOT: Slot = Slot::MAX;
 
 struct Allocator<'a> {
     schedule: &'a Schedule,
-    most_slots: usize,
     /// For each node, the task that reads it next.
     next_use: Vec<u32>,
     /// For each node, the slot that holds it.
     slot_of: Vec<Slot>,
     /// For each node, the row that it is spilled to.
     row_of: Vec<u32>,
-    /// The node in each slot.
-    slots: Vec<Option<Id>>,
+    /// The node in each slot that is not free.
+    slots: Vec<Id>,
+    /// A bit for each slot that is free.
+    free_slots: u128,
+    /// The number of slots that have been used.
+    used_slots: usize,
     rows: u32,
     free_rows: Vec<u32>,
     steps: Vec<Step>,
 }
 
-/// Fits `schedule` into `most_slots` slots, at least 3, and pieces of at most `piece` tasks.
+/// Fits `schedule` into `most_slots` slots, from 3 to 127, and pieces of at most `piece` tasks.
 pub fn allocate(schedule: &Schedule, most_slots: usize, piece: usize) -> Program {
+    assert!((3..u128::BITS as usize).contains(&most_slots), "{most_slots} slots");
     let nodes = schedule.graph.nodes.len();
     let tasks = schedule.tasks().len();
     let mut next_use = vec![NEVER; nodes];
     // For each operand of each task, the next task that reads it. A stack, with the first on top.
-    let mut later_uses = Vec::new();
+    let mut later_uses = Vec::with_capacity(2 * tasks);
     for (at, task) in schedule.tasks().enumerate().rev() {
         later_uses.extend(task.operands.iter().rev().map(|id| next_use[*id as usize]));
         task.operands.iter().for_each(|id| next_use[*id as usize] = at as u32);
@@ -56,11 +60,12 @@ pub fn allocate(schedule: &Schedule, most_slots: usize, piece: usize) -> Program
 
     let mut allocator = Allocator {
         schedule,
-        most_slots,
         next_use,
         slot_of: vec![NO_SLOT; nodes],
         row_of: vec![NO_ROW; nodes],
-        slots: Vec::new(),
+        slots: vec![0; most_slots],
+        free_slots: (1 << most_slots) - 1,
+        used_slots: 0,
         rows: 0,
         free_rows: Vec::new(),
         steps: Vec::new(),
@@ -84,12 +89,12 @@ pub fn allocate(schedule: &Schedule, most_slots: usize, piece: usize) -> Program
         };
         allocator.steps.push(step);
         if (at + 1) % piece == 0 || at + 1 == tasks {
-            (0..allocator.slots.len()).for_each(|slot| allocator.evict(slot));
+            (0..allocator.used_slots).for_each(|slot| allocator.evict(slot));
             allocator.steps.shrink_to_fit();
             pieces.push(std::mem::take(&mut allocator.steps));
         }
     }
-    Program { pieces, slots: allocator.slots.len(), rows: allocator.rows as usize }
+    Program { pieces, slots: allocator.used_slots, rows: allocator.rows as usize }
 }
 
 impl Allocator<'_> {
@@ -137,29 +142,31 @@ impl Allocator<'_> {
         }
         let slot = std::mem::replace(&mut self.slot_of[id as usize], NO_SLOT);
         if slot != NO_SLOT {
-            self.slots[usize::from(slot)] = None;
+            self.free_slots |= 1 << slot;
         }
     }
 
     /// Gives a value a free slot, or else the slot of the value whose next use is furthest away.
     fn assign_slot(&mut self, id: Id) -> Slot {
-        if self.slots.len() < self.most_slots && !self.slots.contains(&None) {
-            self.slots.push(None);
+        if self.free_slots == 0 {
+            let next_use = |slot: &usize| self.next_use[self.slots[*slot] as usize];
+            self.evict((0..self.slots.len()).max_by_key(next_use).unwrap_or_default());
         }
-        let slot = self.slots.iter().position(Option::is_none).unwrap_or_else(|| {
-            let next_use = |slot: &usize| self.slots[*slot].map(|id| self.next_use[id as usize]);
-            (0..self.slots.len()).max_by_key(next_use).unwrap_or_default()
-        });
-        self.evict(slot);
-        self.slots[slot] = Some(id);
+        let slot = self.free_slots.trailing_zeros() as usize;
+        self.free_slots &= !(1 << slot);
+        self.used_slots = self.used_slots.max(slot + 1);
+        self.slots[slot] = id;
         self.slot_of[id as usize] = slot as Slot;
         slot as Slot
     }
 
     /// Empties a slot, and spills its value unless that is an input or is already in a scratch row.
     fn evict(&mut self, slot: usize) {
-        let Some(id) = self.slots[slot].take() else { return };
-        let id = id as usize;
+        if self.free_slots & (1 << slot) != 0 {
+            return;
+        }
+        self.free_slots |= 1 << slot;
+        let id = self.slots[slot] as usize;
         self.slot_of[id] = NO_SLOT;
         if matches!(self.schedule.graph.nodes[id], Node::Apply(..)) && self.row_of[id] == NO_ROW {
             let row = self.free_rows.pop().unwrap_or(self.rows);

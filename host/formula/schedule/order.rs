@@ -5,7 +5,6 @@
 //! fewer values live at once is used. Nodes that no result needs are left out.
 
 use crate::formula::graph::{Graph, Id, Node};
-use smallvec::SmallVec;
 use std::sync::Arc;
 use warpwise_gpu::kernels::formula::Op;
 
@@ -79,45 +78,59 @@ pub fn schedule(graph: &Arc<Graph>, results: &[Id]) -> Schedule {
 
 /// Sethi and Ullman's order: of a node's operands, first the one that needs most registers.
 fn depth_first(nodes: &[Node], results: &[Id]) -> Vec<Id> {
-    let hardest_first = |node: &Node, needs: &[u32]| {
-        let mut operands = SmallVec::<[Id; 3]>::from_slice(node.operands());
-        operands.sort_by_key(|id| std::cmp::Reverse(needs[*id as usize]));
-        operands.dedup();
-        operands
-    };
-    let mut needs = Vec::with_capacity(nodes.len());
-    for node in nodes {
-        let operands = hardest_first(node, &needs).into_iter().map(|id| needs[id as usize]);
-        let held = operands.filter(|need| *need > 0).zip(0..).map(|(need, held)| need + held);
-        needs.push(held.max().unwrap_or(u32::from(!node.operands().is_empty())));
-    }
-    let mut order = Vec::new();
-    let mut is_done = vec![false; nodes.len()];
-    let mut stack: Vec<_> = results.iter().rev().map(|id| (*id, false)).collect();
-    while let Some((id, is_ready)) = stack.pop() {
-        if is_ready {
-            order.push(id);
-        } else if !std::mem::replace(&mut is_done[id as usize], true) {
-            stack.push((id, true));
-            let operands = hardest_first(&nodes[id as usize], &needs);
-            stack.extend(operands.iter().rev().map(|id| (*id, false)));
+    // Go down to the hardest operand that is not yet in the order. A node with none goes into the
+    // order, and its rank becomes 0. Unused operands repeat the first, so all three can be read.
+    let mut ranks = ranks(nodes);
+    let (mut order, mut stack) = (Vec::with_capacity(nodes.len()), Vec::new());
+    for &result in results {
+        stack.extend((ranks[result as usize] > 0).then_some(result));
+        while let Some(&id) = stack.last() {
+            if let Node::Apply(_, operands) = nodes[id as usize] {
+                let rank = |id: Id| ranks[id as usize];
+                let harder = |a, b| if rank(b) > rank(a) { b } else { a };
+                let next = harder(harder(operands[0], operands[1]), operands[2]);
+                if rank(next) > 0 {
+                    stack.push(next);
+                    continue;
+                }
+            }
+            ranks[id as usize] = 0;
+            order.extend(stack.pop());
         }
     }
     order
 }
 
+/// Each node's rank: one more than the registers that it needs, as if no two operations shared a value.
+/// Inputs and constants need none.
+fn ranks(nodes: &[Node]) -> Vec<u32> {
+    let mut ranks = vec![1_u32; nodes.len()];
+    for (id, node) in nodes.iter().enumerate() {
+        let Node::Apply(_, [a, b, c]) = *node else { continue };
+        // An operand that repeats an earlier one needs nothing more.
+        let needs = [(a, true), (b, b != a), (c, c != a && c != b)]
+            .map(|(id, is_first)| (ranks[id as usize] - 1) * u32::from(is_first));
+        let most = needs[0].max(needs[1]).max(needs[2]);
+        let least = needs[0].min(needs[1]).min(needs[2]);
+        let middle = needs.iter().sum::<u32>() - most - least;
+        // An operand is computed while each harder one holds a register, and the result takes one.
+        let beside = |need: u32, held: u32| if need > 0 { need + held } else { 0 };
+        ranks[id] = 1 + most.max(beside(middle, 1)).max(beside(least, 2)).max(1);
+    }
+    ranks
+}
+
 /// The register pressure of `order`: the most computed values that are live at once.
 fn pressure(nodes: &[Node], order: &[Id]) -> usize {
-    let mut is_live = vec![false; nodes.len()];
+    // Inputs and constants start as seen, so they never count.
+    let mut is_seen: Vec<_> = nodes.iter().map(|node| !matches!(node, Node::Apply(..))).collect();
     let mut live = 0;
     let mut most = 0;
     for id in order.iter().rev() {
-        live -= usize::from(is_live[*id as usize]);
-        for operand in nodes[*id as usize].operands().iter().map(|id| *id as usize) {
-            if matches!(nodes[operand], Node::Apply(..)) && !is_live[operand] {
-                is_live[operand] = true;
-                live += 1;
-            }
+        let Node::Apply(_, operands) = nodes[*id as usize] else { continue };
+        live -= usize::from(is_seen[*id as usize]);
+        for operand in operands {
+            live += usize::from(!std::mem::replace(&mut is_seen[operand as usize], true));
         }
         most = most.max(live);
     }

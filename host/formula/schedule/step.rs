@@ -50,6 +50,7 @@ impl Operands {
 }
 
 impl FromIterator<Source> for Operands {
+    #[inline]
     fn from_iter<I: IntoIterator<Item = Source>>(sources: I) -> Self {
         let mut operands = Self::default();
         for source in sources {

@@ -27,9 +27,10 @@ pub fn encode(pieces: Vec<Vec<Step>>, double: bool) -> Vec<Instruction> {
     let mut instructions = Vec::with_capacity(pieces.iter().map(Vec::len).sum::<usize>() + 1);
     // The slot whose value is also in the accumulator.
     let mut in_accumulator = None;
-    let steps = pieces.into_iter().flatten();
-    instructions
-        .extend(steps.map(|step| in_tail(instruction(step, &mut in_accumulator, double), double)));
+    for steps in pieces {
+        let plain = steps.iter().map(|step| instruction(step, &mut in_accumulator, double));
+        instructions.extend(plain.map(|plain| in_tail(plain, double)));
+    }
     remove_dead_stores(&mut instructions);
     instructions.dedup_by(|next, last| merge(last, next));
     // The kernel prefetches one instruction past the last.
@@ -38,9 +39,10 @@ pub fn encode(pieces: Vec<Vec<Step>>, double: bool) -> Vec<Instruction> {
 }
 
 /// The step as an instruction with no tail.
-fn instruction(step: Step, in_accumulator: &mut Option<Slot>, double: bool) -> Instruction {
+#[inline]
+fn instruction(step: &Step, in_accumulator: &mut Option<Slot>, double: bool) -> Instruction {
     let only = |slot| Operands::from_iter([Source::Value(slot)]);
-    let (opcode, index, operands, to) = match step {
+    let (opcode, index, operands, to) = match *step {
         Step::Load { binding, to } => (opcode::LOAD, binding, Operands::default(), to),
         Step::Restore { row, to } => (opcode::RESTORE, row, Operands::default(), to),
         Step::Store { binding, from } => (opcode::STORE, binding, only(from), NOWHERE),
@@ -60,10 +62,10 @@ fn instruction(step: Step, in_accumulator: &mut Option<Slot>, double: bool) -> I
         };
     }
     let is_swapped = locations[1] == ACCUMULATOR || locations[0] == CONSTANT;
-    if is_swapped && matches!(step, Step::Apply { op, .. } if commutes(op)) {
+    if is_swapped && matches!(*step, Step::Apply { op, .. } if commutes(op)) {
         locations.swap(0, 1);
     }
-    *in_accumulator = match step {
+    *in_accumulator = match *step {
         Step::Store { from, .. } | Step::Spill { from, .. } => Some(from),
         _ => Some(to),
     };
