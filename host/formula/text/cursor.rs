@@ -18,22 +18,25 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a Source<'a>, dialect: &'static Dialect) -> Result<Self> {
         let mut lexer = Lexer::new(source, dialect);
-        let start = Token {
+        let mut token = Token {
             kind: Kind::Semicolon,
+            value: 0.0,
             text: "",
             offset: 0,
             starts_line: true,
             is_spaced: true,
         };
-        let token = Token { starts_line: true, ..lexer.after(&start)? };
-        Ok(Self { source, lexer, token, previous: start.kind })
+        lexer.advance(&mut token)?;
+        token.starts_line = true;
+        Ok(Self { source, lexer, token, previous: Kind::Semicolon })
     }
 
     #[inline]
     pub fn take(&mut self) -> Result<Token<'a>> {
-        let next = self.lexer.after(&self.token)?;
-        self.previous = self.token.kind;
-        Ok(std::mem::replace(&mut self.token, next))
+        let token = self.token;
+        self.lexer.advance(&mut self.token)?;
+        self.previous = token.kind;
+        Ok(token)
     }
 
     pub fn is(&self, kind: Kind) -> bool {
@@ -66,10 +69,10 @@ impl<'a> Cursor<'a> {
     pub fn ahead(&mut self) -> impl Iterator<Item = Token<'a>> {
         let mut last: Option<Token> = None;
         std::iter::from_fn(move || {
-            last = Some(match &last {
-                None => self.token,
-                Some(last) => self.lexer.after(last).ok()?,
-            });
+            match &mut last {
+                None => last = Some(self.token),
+                Some(last) => self.lexer.advance(last).ok()?,
+            }
             last.filter(|token| token.kind != Kind::End)
         })
     }

@@ -129,13 +129,13 @@ impl<'a> Reader<'a> {
         let token = self.cursor.take()?;
         let values = &mut self.scope.values;
         match token.kind {
-            Kind::Number(value, ty) => {
-                let number = values.constant(value, ty);
+            Kind::Number(ty) => {
+                let number = values.constant(token.value, ty);
                 self.value(Value::Number(number))
             }
-            Kind::RoundedInteger(value) => {
+            Kind::RoundedInteger => {
                 let mark = Mark::Rounded(token.offset as Offset);
-                let number = Number { mark, ..values.constant(value, Type::Integer) };
+                let number = Number { mark, ..values.constant(token.value, Type::Integer) };
                 self.value(Value::Number(number))
             }
             Kind::Name => self.name(token),

@@ -55,6 +55,16 @@ const SYMBOLS: &[(&str, Kind)] = &[
     ("≥", operator(Reversed(Op::LessOrEqual))),
 ];
 
+/// For each byte, the index of the first of [`SYMBOLS`] that starts with it, or `SYMBOLS.len()` if none does.
+const FIRST_SYMBOL: [u8; 256] = {
+    let (mut first, mut index) = ([SYMBOLS.len() as u8; 256], SYMBOLS.len());
+    while index > 0 {
+        index -= 1;
+        first[SYMBOLS[index].0.as_bytes()[0] as usize] = index as u8;
+    }
+    first
+};
+
 /// A token's kind and length, or the cause of an error.
 type Scanned = Result<(Kind, usize), String>;
 
@@ -69,15 +79,24 @@ impl<'a> Lexer<'a> {
         Self { source, dialect, trivia: Trivia::new(source, dialect.syntax) }
     }
 
-    /// The token that follows `last`.
-    pub fn after(&mut self, last: &Token) -> Result<Token<'a>> {
+    /// Replaces `last` with the token that follows it, unless that is an error.
+    pub fn advance(&mut self, last: &mut Token<'a>) -> Result<()> {
         let end_of_last = last.offset + last.text.len();
         let (offset, starts_line) = self.trivia.skip(end_of_last)?;
         let rest = &self.source.text[offset..];
         let is_spaced = offset > end_of_last;
+        let mut value = 0.0;
         let scanned = match rest.as_bytes() {
-            [] => return Ok(Token { kind: Kind::End, text: "", offset: end_of_last, starts_line, is_spaced }),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest, self.dialect.syntax),
+            [] => {
+                *last = Token { kind: Kind::End, value, text: "", offset: end_of_last, starts_line, is_spaced };
+                return Ok(());
+            }
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+                let (literal, len) = number(rest, self.dialect.syntax)
+                    .or_else(|cause| self.source.fail(offset, cause))?;
+                value = literal.1;
+                Ok((literal.0, len))
+            }
             _ if rest.starts_with(starts_name) => self.name(rest, offset),
             _ if starts_line && self.is_fortran_mark(last, offset) => {
                 Err("a sign in column 6 marks a continued line in Fortran, which is not supported: take \
@@ -91,7 +110,8 @@ impl<'a> Lexer<'a> {
         };
         match scanned {
             Ok((kind, len)) => {
-                Ok(Token { kind, text: &rest[..len], offset, starts_line, is_spaced })
+                *last = Token { kind, value, text: &rest[..len], offset, starts_line, is_spaced };
+                Ok(())
             }
             Err(cause) => self.source.fail(offset, cause),
         }
@@ -147,6 +167,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Whatever starts `text` that is no name and no number.
+    #[inline(always)]
     fn symbol(&self, text: &str) -> Scanned {
         let syntax = self.dialect.syntax;
         match text.as_bytes() {
@@ -185,10 +206,16 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn listed(&self, text: &str) -> Option<(Kind, usize)> {
-        let first = *text.as_bytes().first()?;
-        let starts = |symbol: &str| symbol.as_bytes()[0] == first && text.starts_with(symbol);
-        let &(symbol, kind) = self.dialect.symbols.iter().chain(SYMBOLS).find(|it| starts(it.0))?;
+        let bytes = text.as_bytes();
+        // For a symbol this short, a loop is faster than a call of `memcmp`.
+        let starts = |(symbol, _): &&(&str, Kind)| {
+            symbol.bytes().enumerate().all(|(at, byte)| bytes.get(at) == Some(&byte))
+        };
+        let common = &SYMBOLS[usize::from(FIRST_SYMBOL[usize::from(*bytes.first()?)])..];
+        let own = self.dialect.symbols.iter().find(starts);
+        let &(symbol, kind) = own.or_else(|| common.iter().find(starts))?;
         Some(match kind {
             Kind::Operator(it)
                 if text[symbol.len()..].starts_with('=')

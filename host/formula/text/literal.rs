@@ -6,8 +6,11 @@ use super::token::{Kind, Type, continues_name, span};
 use std::borrow::Cow;
 use warpwise_gpu::kernels::formula::fits_double;
 
+/// A number's kind of token, and its value.
+type Literal = (Kind, f64);
+
 /// The number that starts `text` and its length, or the cause of an error.
-pub fn number(text: &str, syntax: Option<Syntax>) -> Result<(Kind, usize), String> {
+pub fn number(text: &str, syntax: Option<Syntax>) -> Result<(Literal, usize), String> {
     let (is_c, is_julia) = (syntax == Some(Syntax::C), syntax == Some(Syntax::Julia));
     let has_separators = is_julia || syntax == Some(Syntax::Python);
     let bytes = text.as_bytes();
@@ -61,7 +64,7 @@ pub fn number(text: &str, syntax: Option<Syntax>) -> Result<(Kind, usize), Strin
         false => Cow::Borrowed(written),
     };
     let is_single = single.is_some() || is_c && text[end..len].eq_ignore_ascii_case("f");
-    let kind = match &*written {
+    let literal = match &*written {
         _ if is_hex => integer(&written[2..], 16),
         _ if is_c && is_integer && written.starts_with('0') => {
             let octal = integer(&written, 8);
@@ -76,20 +79,22 @@ pub fn number(text: &str, syntax: Option<Syntax>) -> Result<(Kind, usize), Strin
         _ => real(written.parse().ok(), Type::Real),
     };
     let limit = if is_single { "f32" } else { "f64" };
-    kind.map(|kind| (kind, len))
+    literal
+        .map(|literal| (literal, len))
         .ok_or_else(|| format!("{} is too large for {limit}", quoted(&text[..end])))
 }
 
-fn integer(digits: &str, radix: u32) -> Option<Kind> {
+fn integer(digits: &str, radix: u32) -> Option<Literal> {
     let value = u64::from_str_radix(digits, radix).ok()?;
-    Some(match fits_double(value, false) {
-        true => Kind::Number(value as f64, Type::Integer),
-        false => Kind::RoundedInteger(value as f64),
-    })
+    let kind = match fits_double(value, false) {
+        true => Kind::Number(Type::Integer),
+        false => Kind::RoundedInteger,
+    };
+    Some((kind, value as f64))
 }
 
-fn real(value: Option<f64>, of: Type) -> Option<Kind> {
-    value.filter(|value| value.is_finite()).map(|value| Kind::Number(value, of))
+fn real(value: Option<f64>, of: Type) -> Option<Literal> {
+    value.filter(|value| value.is_finite()).map(|value| (Kind::Number(of), value))
 }
 
 /// Nothing like a name may touch a number of length `len`, unless that makes a product. The dot of an

@@ -10,6 +10,9 @@
 //! | `types`, `variables`, `scope`, `results` | Names, subscripts and branches |
 //! | `expression` | Operator precedence |
 //! | `assignment`, `declaration`, `parse` | Statements and blocks |
+//!
+//! A few functions that run for each token are `#[inline(always)]`. Otherwise their results pass through
+//! memory, a field at a time, and the processor stalls when it reads them back whole.
 
 mod assignment;
 mod call;

@@ -168,10 +168,10 @@ const MODULES: &[&str] = &[
 
 /// `name` without the known modules before it.
 pub fn unqualified(mut name: &str) -> &str {
-    while let Some((module, rest)) = name.split_once(['.', ':'])
-        && MODULES.contains(&module)
+    while let Some(end) = name.bytes().position(|byte| matches!(byte, b'.' | b':'))
+        && MODULES.contains(&&name[..end])
     {
-        name = rest.trim_start_matches(':');
+        name = name[end + 1..].trim_start_matches(':');
     }
     name
 }
@@ -206,8 +206,9 @@ pub fn why_unknown(name: &str) -> Option<&'static str> {
 
 /// The constants that no input can be named after.
 pub fn constant(name: &str) -> Option<f64> {
-    let is_qualified = unqualified(name) != name;
-    Some(match unqualified(name) {
+    let short = unqualified(name);
+    let is_qualified = short.len() < name.len();
+    Some(match short {
         "pi" | "π" | "M_PI" => consts::PI,
         "ℯ" | "M_E" => consts::E,
         "e" if is_qualified => consts::E,

@@ -70,6 +70,7 @@ pub struct Surroundings {
     pub is_in_piecewise: bool,
 }
 
+#[inline(always)]
 pub fn apply(
     values: &mut Values,
     at: Use,
@@ -126,6 +127,7 @@ fn prefix(values: &mut Values, at: Use, operand: Number) -> Result<Number> {
     })
 }
 
+#[inline(always)]
 fn infix(
     values: &mut Values,
     at: Use,

@@ -96,9 +96,9 @@ impl Bracket {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    Number(f64, Type),
-    /// An integer of 64 bits that `f64` cannot hold, after rounding.
-    RoundedInteger(f64),
+    Number(Type),
+    /// An integer of 64 bits that `f64` cannot hold.
+    RoundedInteger,
     /// With any modules before it, as in `np.sin`.
     Name,
     /// A path in backquotes, which is how a formula prints an input such as `a[0]`.
@@ -138,13 +138,15 @@ impl Kind {
     }
 
     pub fn is_number(self) -> bool {
-        matches!(self, Self::Number(..) | Self::RoundedInteger(_))
+        matches!(self, Self::Number(_) | Self::RoundedInteger)
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
     pub kind: Kind,
+    /// A number's value, or else 0. It is kept out of [`Kind`], so that a `Kind` is small and fast to copy.
+    pub value: f64,
     pub text: &'a str,
     pub offset: usize,
     /// Whether a line has ended since the token before.

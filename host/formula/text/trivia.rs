@@ -77,6 +77,7 @@ impl<'a> Trivia<'a> {
     }
 
     /// The offset of the first token from `offset` on, and whether a line ends before it.
+    #[inline]
     pub fn skip(&mut self, mut offset: usize) -> Result<(usize, bool)> {
         let (is_first, is_c) = (offset == 0, self.syntax == Some(Syntax::C));
         let mut ended = false;

@@ -101,10 +101,12 @@ impl<'a> Values<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn constant(&mut self, value: f64, ty: Type) -> Number {
         Number::new(self.builder.constant(value), ty)
     }
 
+    #[inline(always)]
     pub fn number(&mut self, value: Value) -> Result<Number> {
         match value {
             Value::Number(number) => Ok(number),
