@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs `warpwise check` and the suite under compute-sanitizer, one test to a process:
-#   [ONLY=REGEX] ./sanitize [memcheck|synccheck|racecheck]...
-# It prints each result as it comes, and a count for each tool.
+#   [ONLY=REGEX] [SECONDS_EACH=300] ./sanitize [memcheck|synccheck|racecheck]...
+# It prints each result as it comes, and a count for each tool. Status 124 means that a test ran out of
+# time. Under racecheck a few can, while many others share the card: run those again with ONLY.
 set -uo pipefail
 cd "$(dirname "$0")" || exit
 export WARPWISE_REQUIRE_GPU=1
