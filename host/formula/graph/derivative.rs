@@ -48,7 +48,10 @@ pub fn term(to: &mut Builder, op: Op, operands: [Id; 3], operand: usize, r: Id, 
             times!(Neg(quotient))
         }
         (Op::Select, _) => {
-            mask = Some(to_zero(to, if operand == 1 { Op::Unequal } else { Op::Equal }, a));
+            mask = Some(match operand {
+                1 => node!(to, Unequal(a, 0.0)),
+                _ => node!(to, Equal(a, 0.0)),
+            });
             g
         }
         (Op::Min | Op::Max | Op::MinNumber | Op::MaxNumber, _) => {
@@ -71,16 +74,16 @@ pub fn term(to: &mut Builder, op: Op, operands: [Id; 3], operand: usize, r: Id, 
             times!(Mul(b, Pow(a, Sub(b, 1.0))))
         }
         (Op::Pow, _) => {
-            mask = Some(to_zero(to, Op::Unequal, r));
+            mask = Some(node!(to, Unequal(r, 0.0)));
             times!(Mul(r, Log(a)))
         }
         (Op::Hypot, _) => {
-            mask = Some(to_zero(to, Op::Unequal, r));
+            mask = Some(node!(to, Unequal(r, 0.0)));
             times!(Div(own, r))
         }
         (Op::Atan2, _) => {
             let radius = node!(to, Hypot(a, b));
-            mask = Some(to_zero(to, Op::Unequal, radius));
+            mask = Some(node!(to, Unequal(radius, 0.0)));
             let slope = node!(to, Div(Div(other, radius), radius));
             if operand == 0 { times!(slope) } else { times!(Neg(slope)) }
         }
@@ -119,9 +122,4 @@ pub fn term(to: &mut Builder, op: Op, operands: [Id; 3], operand: usize, r: Id, 
         | (Op::Sign | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint, _) => to.constant(0.0),
     };
     Term { value, mask }
-}
-
-fn to_zero(builder: &mut Builder, comparison: Op, value: Id) -> Id {
-    let zero = builder.constant(0.0);
-    builder.apply(comparison, &[value, zero])
 }

@@ -45,12 +45,12 @@ pub fn differentiate(graph: &Graph, values: &[Derivatives], inputs: &[&str]) -> 
 
     // For the node of each input, the indices of the `inputs` that it is a part of.
     let index_of: HashMap<_, _> = inputs.iter().copied().zip(0..).collect();
-    let owners = |id: &Id| {
+    let owners_of = |id: &Id| {
         let prefixes = path::prefixes(graph.input_path(*id)?);
         let owners: Vec<usize> = prefixes.filter_map(|it| index_of.get(it).copied()).collect();
         (!owners.is_empty()).then_some((*id, owners))
     };
-    let owners: HashMap<_, _> = domain.iter().filter_map(owners).collect();
+    let owners: HashMap<_, _> = domain.iter().filter_map(owners_of).collect();
 
     let mut sweep = Sweep::new(graph, |id| owners.contains_key(&id));
     let mut results = Vec::new();
@@ -73,12 +73,7 @@ pub fn differentiate(graph: &Graph, values: &[Derivatives], inputs: &[&str]) -> 
     }
     let Sweep { builder, times, .. } = sweep;
     // A derivative needs the shape of its input, even if it is 0.
-    let is_chosen = |id: &Id| {
-        graph
-            .input_path(*id)
-            .is_some_and(|it| path::prefixes(it).any(|it| index_of.contains_key(it)))
-    };
-    let chosen = (0..graph.nodes.len() as Id).filter(is_chosen);
+    let chosen = (0..graph.nodes.len() as Id).filter(|id| owners_of(id).is_some());
     let names = results.iter().cloned().collect();
     let mut graph = Graph { names, result: results.len() - 1, results, domain, ..builder.graph };
     graph.compact(chosen, |id| times[id as usize]);
