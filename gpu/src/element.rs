@@ -100,6 +100,10 @@ pub(crate) fn from_bits<T: Element>(bits: u128) -> T {
     })
 }
 
+/// In an unoptimised build, this is many times faster than `read_unaligned` and `write_unaligned`.
+#[repr(C, packed)]
+struct Unaligned<W>(W);
+
 /// Passes each `W` of `value` through `f`, with its byte offset. `W` must divide `T`.
 #[inline(always)]
 pub(crate) fn map_pieces<T: Element, W: bytemuck::Pod>(
@@ -108,12 +112,12 @@ pub(crate) fn map_pieces<T: Element, W: bytemuck::Pod>(
 ) -> T {
     // SAFETY: `Bits` has the layout of `T` and accepts any pattern.
     let mut bits: T::Bits = unsafe { transmute_copy(&value) };
-    let pieces = (&raw mut bits).cast::<W>();
+    let pieces = (&raw mut bits).cast::<Unaligned<W>>();
     for i in 0..size_of::<T>() / size_of::<W>() {
         // SAFETY: the piece lies inside `bits`, which has no padding.
         unsafe {
             let piece = pieces.add(i);
-            piece.write_unaligned(f(i * size_of::<W>(), piece.read_unaligned()));
+            (*piece).0 = f(i * size_of::<W>(), (*piece).0);
         }
     }
     checked(bits)
