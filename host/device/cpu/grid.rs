@@ -51,7 +51,7 @@ impl<'a> Grid<'a> {
             code,
             geometry,
             options,
-            races: Races::new(code, arrays, options),
+            races: Races::new(code, geometry, arrays, options),
             printed: Mutex::default(),
             arguments,
             next_block: AtomicUsize::new(0),

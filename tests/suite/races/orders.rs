@@ -104,6 +104,69 @@ fn long_chains_of_releases_are_followed_exactly() {
     assert_eq!(text.unwrap_or_default(), "");
 }
 
+/// Each block writes a cell before it takes a ticket, and another after. The second block reads one of the
+/// first's. The syncs move each access to another place in the block's runs of ticks.
+#[kernel]
+fn hands_over(
+    thread: Thread,
+    syncs: [u32; 2],
+    reads_late_cell: bool,
+    tickets: &[Atomic<u32>; 1],
+    cells: &[Cell<u32>; 4],
+) {
+    let (block, me) = (thread.block(), thread.block().index());
+    (0..syncs[0]).for_each(|_| block.sync());
+    cells[2 * me].set(1);
+    (0..syncs[1]).for_each(|_| block.sync());
+    let is_second = tickets[0].order(AcqRel).fetch_add(1) == 1;
+    cells[2 * me + 1].set(1);
+    if is_second {
+        cells[2 * (1 - me) + usize::from(reads_late_cell)].get();
+    }
+}
+
+#[test]
+fn a_release_covers_just_what_came_before_it_after_any_number_of_syncs() -> Result<()> {
+    let device = cpu();
+    for syncs in (0..260).flat_map(|before| [0, 1, 130].map(|between| [before, between])) {
+        let run = |reads_late_cell| {
+            let (mut tickets, mut cells) = (device.zeros([1])?, device.zeros([4])?);
+            hands_over
+                .launch(Grid::blocks(2, 1), (syncs, reads_late_cell, &mut tickets, &mut cells))
+        };
+        run(false)?;
+        assert_error(run(true), &["a race on global memory"]);
+    }
+    Ok(())
+}
+
+/// Block 0 writes the cell, and the others read it. A grid sync comes before both, and may come between.
+#[kernel]
+fn shares_in_grid(thread: Thread, grid: Cooperative, syncs: u32, waits: bool, cell: &[Cell<u32>]) {
+    (0..syncs).for_each(|_| thread.block().sync());
+    grid.sync();
+    if thread.index() == 0 {
+        cell[0].set(1);
+    }
+    if waits {
+        grid.sync();
+    }
+    cell[0].get();
+}
+
+#[test]
+fn a_grid_sync_orders_nothing_that_comes_after_it() -> Result<()> {
+    let device = cpu();
+    for syncs in [0, 1, 2, 3, 9, 200] {
+        let run = |waits| {
+            shares_in_grid.launch(Grid::blocks(3, 1), (syncs, waits, &mut device.zeros([1])?))
+        };
+        run(true)?;
+        assert_error(run(false), &["a race on global memory", "block 0"]);
+    }
+    Ok(())
+}
+
 /// Thread 32's read has no sync after it. Thousands of reads by the others do.
 #[kernel]
 fn one_reader_is_not_waited_for(thread: Thread, cell: &[SharedCell<u32>; 1]) {

@@ -33,6 +33,28 @@ fn a_race_that_only_strict_checks_refuse_is_one_warning() {
     assert!(shared.contains("a race on shared memory"), "{text}");
 }
 
+/// Only the second update races with the read.
+#[kernel]
+fn reads_a_counter(thread: Thread, grid: Cooperative, counts: &[Atomic<u32>]) {
+    counts[0].add(1);
+    grid.sync();
+    if thread.index() == 0 {
+        counts[0].add(1);
+    } else {
+        // SAFETY: both are transparent cells, and the CPU device makes each access to either atomically.
+        unsafe { &*(&raw const counts[0]).cast::<Cell<u32>>() }.get();
+    }
+}
+
+#[test]
+fn an_atomic_access_before_a_grid_sync_does_not_hide_one_after_it() {
+    let launch =
+        || reads_a_counter.launch(Grid::blocks(1, 2), &mut Device::cpu_with(plain()).zeros([1])?);
+    if let Some(text) = stderr_of(launch) {
+        assert!(text.contains("`reads_a_counter` has a race on global memory"), "{text}");
+    }
+}
+
 #[kernel]
 fn writes_after_releasing(thread: Thread, flag: &[Atomic<u32>], cell: &[SharedCell<u32>; 1]) {
     if thread.index() == 0 {

@@ -72,7 +72,7 @@ fn watch(
 ) -> u128 {
     let Some(runtime) = watcher(target.is_shared) else { return operate().0 };
     let mut bits = 0;
-    runtime.atomic(target, operation, mode, &mut || {
+    runtime.atomic(&target, operation, mode, &mut || {
         let wrote;
         (bits, wrote) = operate();
         wrote

@@ -17,7 +17,7 @@ pub use print::print;
 
 use super::{Access, site};
 use crate::element::{from_bits, to_bits};
-use crate::{Element, Memory, Shared};
+use crate::{Element, Memory};
 use half::{bf16, f16};
 use runtime::{POLLS_PER_TURN, Target, may_be_watched, watcher, with_context};
 
@@ -82,7 +82,7 @@ pub fn observe<M: Memory, T>(address: *const T, access: Access) {
     #[cold]
     fn tell(target: Target, access: Access) {
         if let Some(runtime) = watcher(target.is_shared) {
-            runtime.access(target, access);
+            runtime.access(&target, access);
         }
     }
     if may_be_watched::<M>() {
@@ -117,21 +117,19 @@ pub fn progressed() {
 }
 
 /// A spin in `wait_until`.
-pub struct Wait;
+pub struct Wait {
+    is_watched: bool,
+}
 
 impl Wait {
-    pub fn new() -> Self {
-        Self::tell(true);
-        Self
-    }
-
     #[inline]
-    fn tell(is_waiting: bool) {
-        if may_be_watched::<Shared>()
-            && let Some(runtime) = watcher(true)
-        {
-            runtime.set_waiting(is_waiting);
-        }
+    pub fn new() -> Self {
+        with_context(|context| {
+            if context.watched.waits {
+                context.runtime().set_waiting(true);
+            }
+            Self { is_watched: context.watched.waits }
+        })
     }
 
     #[track_caller]
@@ -143,7 +141,9 @@ impl Wait {
 
 impl Drop for Wait {
     fn drop(&mut self) {
-        Self::tell(false);
+        if self.is_watched {
+            with_context(|context| context.runtime().set_waiting(false));
+        }
     }
 }
 

@@ -7,7 +7,6 @@ pub use crate::arch::{Access, Site};
 pub use crate::atomic::order::{Order, Reach};
 use crate::barrier::Meeting;
 use core::cell::Cell;
-use core::ptr::NonNull;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The atomic reads after which a thread gives the rest of its block a turn.
@@ -42,11 +41,12 @@ pub struct Mode {
     pub reach: Reach,
 }
 
-/// The memories whose accesses the runtime wants to hear of.
+/// What the runtime wants to hear of: the accesses to each memory, and the ends of a `wait_until`.
 #[derive(Clone, Copy, Default)]
 pub struct Watched {
     pub shared: bool,
     pub global: bool,
+    pub waits: bool,
 }
 
 /// The entered contexts of the whole process that watch global memory, and shared memory. While there are
@@ -75,11 +75,11 @@ pub trait Runtime {
     /// Notes that a spin has ended.
     fn progressed(&self);
     /// Notes a plain access.
-    fn access(&self, target: Target, access: Access);
+    fn access(&self, target: &Target, access: Access);
     /// Calls `operate`, which performs the operation and returns whether it wrote, and notes it.
     fn atomic(
         &self,
-        target: Target,
+        target: &Target,
         operation: AtomicOperation,
         mode: Mode,
         operate: &mut dyn FnMut() -> bool,
@@ -106,7 +106,7 @@ pub struct Context {
     pub polls: Cell<u32>,
     /// Whether the runtime wants `polled` and `progressed`.
     pub reports_polls: Cell<bool>,
-    pub runtime: Cell<NonNull<dyn Runtime>>,
+    pub runtime: Cell<*const dyn Runtime>,
 }
 
 thread_local! {
@@ -133,20 +133,34 @@ impl Context {
 
     /// Whether this OS thread is inside [`enter`](Self::enter).
     pub fn is_entered() -> bool {
-        !CURRENT.get().is_null()
+        current().is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn runtime(&self) -> &dyn Runtime {
         // SAFETY: a context is reachable only inside `enter`, whose caller keeps this valid.
-        unsafe { self.runtime.get().as_ref() }
+        unsafe { &**self.runtime.as_ptr() }
     }
 }
 
-#[inline]
+/// Keep the result for one call only. Each access comes here, and `CURRENT.get().as_ref()` takes twice as long
+/// in an unoptimised build.
+#[inline(always)]
+fn current<'a>() -> Option<&'a Context> {
+    match CURRENT.try_with(Cell::as_ptr) {
+        // SAFETY: `Option<&Context>` has the layout of the pointer in this thread's cell. That is null
+        // unless `enter` borrows the context, and then the caller is inside `enter`.
+        Ok(cell) => unsafe { *(cell as *const Option<&Context>) },
+        Err(_) => None,
+    }
+}
+
+#[inline(always)]
 pub(super) fn with_context<R>(f: impl FnOnce(&Context) -> R) -> R {
-    // SAFETY: the pointer is set only while `enter` borrows the context.
-    f(unsafe { CURRENT.get().as_ref() }.expect("this works only inside a launched kernel"))
+    match current() {
+        Some(context) => f(context),
+        None => panic!("this works only inside a launched kernel"),
+    }
 }
 
 /// If this is false, there is no [`watcher`].
@@ -158,10 +172,11 @@ pub(super) fn may_be_watched<M: crate::Memory>() -> bool {
 /// The runtime of this OS thread, if it has one that watches that memory. Keep it for one call only.
 #[inline(always)]
 pub(super) fn watcher<'a>(is_shared: bool) -> Option<&'a dyn Runtime> {
-    // SAFETY: the pointer is set only while `enter` borrows the context, and the caller is inside that.
-    let context: &Context = unsafe { CURRENT.get().as_ref() }?;
-    let is_watched = if is_shared { context.watched.shared } else { context.watched.global };
-    if is_watched { Some(context.runtime()) } else { None }
+    match (current(), is_shared) {
+        (Some(context), true) if context.watched.shared => Some(context.runtime()),
+        (Some(context), false) if context.watched.global => Some(context.runtime()),
+        _ => None,
+    }
 }
 
 impl Target {

@@ -143,13 +143,13 @@ impl Runtime for Block<'_> {
         self.note_progress();
     }
 
-    fn access(&self, target: Target, access: Access) {
+    fn access(&self, target: &Target, access: Access) {
         self.check_access(|checker, thread| checker.access(thread, target, access));
     }
 
     fn atomic(
         &self,
-        target: Target,
+        target: &Target,
         operation: AtomicOperation,
         mode: Mode,
         operate: &mut dyn FnMut() -> bool,

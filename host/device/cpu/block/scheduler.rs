@@ -10,7 +10,6 @@ use crate::device::cpu::stacks::Stacks;
 use corosensei::stack::Stack;
 use corosensei::{CoroutineResult, Yielder};
 use std::cell::{Cell, RefCell};
-use std::ptr::NonNull;
 use std::time::Instant;
 use warpwise_gpu::__private::SCRATCH_BYTES;
 use warpwise_gpu::__private::runtime::Context;
@@ -44,10 +43,11 @@ impl Block<'_> {
                 failed_step: Cell::new(None),
                 polls: Cell::new(0),
                 reports_polls: Cell::new(false),
-                runtime: Cell::new(NonNull::<Block<'static>>::dangling()),
+                runtime: Cell::new(std::ptr::null::<Block<'static>>()),
             },
             order: (0..threads as u32).map(Cell::new).collect(),
             started: Cell::new(0),
+            stack_limit: Cell::new(0),
             is_stopping: Cell::new(false),
             unwinding: RefCell::default(),
             state: RefCell::new(State::new(threads)),
@@ -56,7 +56,7 @@ impl Block<'_> {
                 .as_ref()
                 .map(|races| Checker::new(races, shared.as_ptr().addr()).into()),
         };
-        block.context.runtime.set(NonNull::from(&block).cast::<Block<'static>>());
+        block.context.runtime.set((&raw const block).cast::<Block<'static>>());
 
         let of_thread = (0..threads).map(|_| None).collect();
         let mut coroutines = Coroutines { of_thread, suspended: 0, stacks: Stacks::default() };
@@ -110,7 +110,7 @@ impl Block<'_> {
         };
         let limit = stack.limit().get();
         let work = move |yielder: &Yielder<(), Suspended>, ()| {
-            RUNNING.set(Some(Running { yielder, limit }));
+            self.set_running(Running { yielder, limit });
             self.catching_panics(|| self.run_unstarted());
         };
         // SAFETY: `run` ends or leaks every coroutine before it drops this block.

@@ -3,7 +3,7 @@
 use super::state::State;
 use crate::device::cpu::diagnose::{self, Status};
 use crate::device::cpu::grid::Grid;
-use crate::device::cpu::overflow::{RUNNING, Suspended};
+use crate::device::cpu::overflow::{RUNNING, Running, Suspended};
 use crate::device::cpu::panic::SourceLocation;
 use crate::device::cpu::race::Checker;
 use crate::device::cpu::spin::SpinDetector;
@@ -21,6 +21,8 @@ pub struct Block<'a> {
     pub(super) order: Vec<Cell<u32>>,
     /// How many of them have started.
     pub(super) started: Cell<usize>,
+    /// The running coroutine's [`Running::limit`], which is quicker to read here.
+    pub(super) stack_limit: Cell<usize>,
     /// Once this is set, the only threads that run are unwinding.
     pub(super) is_stopping: Cell<bool>,
     /// The threads that have begun to unwind.
@@ -41,13 +43,20 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Each coroutine calls this when it starts or is resumed.
+    #[inline(always)]
+    pub(super) fn set_running(&self, running: Running) {
+        RUNNING.set(Some(running));
+        self.stack_limit.set(running.limit);
+    }
+
     /// Stops the running thread until the scheduler picks it again.
     #[inline(always)]
     pub(super) fn suspend(&self) {
         let running = RUNNING.get().expect("kernels run in coroutines");
         // SAFETY: the yielder is the running coroutine's, and lives on its stack.
         unsafe { &*running.yielder }.suspend(Suspended::Waiting);
-        RUNNING.set(Some(running));
+        self.set_running(running);
         self.unwind_if_cancelled();
         // The status that a deadlock report must show if this thread never waits again.
         self.state.borrow_mut().status[self.context.thread.get() as usize] = Status::Returned;

@@ -6,7 +6,6 @@
 //! `longest_wait` is leaked with its stack.
 
 use super::shared::{Block, Cancelled};
-use crate::device::cpu::overflow::RUNNING;
 use crate::device::cpu::{panic, stacks};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -54,12 +53,11 @@ impl Block<'_> {
     }
 
     /// Stops a thread whose stack is nearly full, before the scheduler's own code overflows it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_headroom(&self) {
         let local = 0_u8;
-        let left =
-            RUNNING.get().map(|running| (&raw const local).addr().wrapping_sub(running.limit));
-        if left.is_some_and(|left| left < stacks::HEADROOM) && !self.detect_unwinding() {
+        let left = (&raw const local as usize).wrapping_sub(self.stack_limit.get());
+        if left < stacks::HEADROOM && !self.detect_unwinding() {
             self.report_overflow();
             self.suspend();
         }

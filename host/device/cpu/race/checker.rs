@@ -3,16 +3,16 @@
 //! It runs for every access of an unoptimised build, where each call is costly. So its usual paths, and
 //! those of what it calls, are `#[inline(always)]`, and use `match` in place of closures and iterators.
 
+use super::arena::Batch;
 use super::event::{Event, Kind, PLAIN, SiteNumber, TABLE_LOAD};
-use super::global::{self, Page};
-use super::history::Entry;
+use super::global::{self, Locked, Page};
+use super::history::{Entry, History};
 use super::judge::Judge;
 use super::memo::Memo;
 use super::races::Races;
 use super::report::{self, Finding};
 use super::sequences::Sequence;
 use super::shared::SharedShadow;
-use crate::device::lock;
 use std::ops::Range;
 use std::sync::atomic::{Ordering, fence};
 use warpwise_gpu::__private::runtime::{Access, AtomicOperation, Mode, Order, Reach, Site, Target};
@@ -34,12 +34,13 @@ pub struct Checker<'a> {
     shared_start: usize,
     pages: Memo<&'a Page>,
     sites: Memo<SiteNumber>,
+    histories: Batch<'a, Locked<History>>,
 }
 
 /// An atomic operation of the running block.
-struct Atomic {
+struct Atomic<'t> {
     thread: u32,
-    target: Target,
+    target: &'t Target,
     site: SiteNumber,
     operation: AtomicOperation,
     mode: Mode,
@@ -48,7 +49,8 @@ struct Atomic {
 impl<'a> Checker<'a> {
     pub fn new(races: &'a Races<'a>, shared_start: usize) -> Self {
         let (judge, shared) = (Judge::new(races), SharedShadow::default());
-        Self { judge, shared, shared_start, pages: Memo::new(), sites: Memo::new() }
+        let histories = Batch::new(&races.shadow.histories);
+        Self { judge, shared, shared_start, pages: Memo::new(), sites: Memo::new(), histories }
     }
 
     pub fn start_block(&mut self, block: u32) {
@@ -63,8 +65,7 @@ impl<'a> Checker<'a> {
 
     /// Call it after any grid sync that the block sync is part of.
     pub fn sync_block(&mut self, threads: u32) {
-        self.judge.clock.grid_synced = self.judge.races.grid_synced();
-        self.judge.clock.sync_block(threads);
+        self.judge.clock.sync_block(threads, self.judge.races.grid_synced());
     }
 
     pub fn set_waiting(&mut self, thread: u32, is_waiting: bool) {
@@ -99,7 +100,7 @@ impl<'a> Checker<'a> {
 
     #[inline(always)]
     fn site(&mut self, site: Site) -> SiteNumber {
-        let key = std::ptr::from_ref(site) as usize;
+        let key = &raw const *site as usize;
         match self.sites.recent(key) {
             Some(number) => number,
             None => self.sites.get(key, || self.judge.races.number_of(site)),
@@ -117,13 +118,13 @@ impl<'a> Checker<'a> {
     }
 
     #[inline(always)]
-    pub fn access(&mut self, thread: u32, target: Target, access: Access) {
+    pub fn access(&mut self, thread: u32, target: &Target, access: Access) {
         let reads = matches!(access, Access::Read);
         let (kind, site) = (if reads { Kind::Read } else { Kind::Write }, self.site(target.site));
         let entry = entry(&mut self.judge, thread, target, kind, site);
         if !target.is_shared {
-            let (page, index) = self.page(&target);
-            return page.add(index, &entry, &mut self.judge);
+            let (page, index) = self.page(target);
+            return page.add(index, &entry, &mut self.judge, &mut self.histories);
         }
         match self.shared.cell(target.address - self.shared_start, reads) {
             Some(cell) => cell.history.add(&entry, &mut self.judge),
@@ -136,7 +137,7 @@ impl<'a> Checker<'a> {
     pub fn atomic(
         &mut self,
         thread: u32,
-        target: Target,
+        target: &Target,
         (operation, mode): (AtomicOperation, Mode),
         operate: &mut dyn FnMut() -> bool,
     ) {
@@ -169,19 +170,23 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// As [`shared_atomic`](Self::shared_atomic). Where the cell may have a release sequence, that is locked
+    /// As [`shared_atomic`](Self::shared_atomic). Where the cell has a release sequence, that is locked
     /// meanwhile, so a read gets just the releases behind the value that it sees.
     #[inline(always)]
     fn global_atomic(&mut self, atomic: &Atomic, operate: &mut dyn FnMut() -> bool) {
-        let (page, index) = self.page(&atomic.target);
+        let (page, index) = self.page(atomic.target);
         let judge = &mut self.judge;
-        if atomic.may_release(judge) || page.sequences.get().is_some() {
-            let sequence: &mut Option<_> = &mut lock(&page.start_sequences()[index]);
-            // A thread that sees this operation's value must see that the page has sequences.
+        let sequence = match page.sequence(index) {
+            None if atomic.may_release(judge) => Some(page.start_sequence(index)),
+            started => started,
+        };
+        if let Some(sequence) = sequence {
+            let sequence: &mut Sequence = &mut sequence.0.lock();
+            // A thread that sees this operation's value must see that the cell has a sequence.
             fence(Ordering::Release);
             let wrote = operate();
             atomic.receive(judge, sequence);
-            atomic.add_to(page, index, judge, wrote);
+            page.add(index, &atomic.global_entry(judge, wrote), judge, &mut self.histories);
             if wrote {
                 atomic.pass_on(judge, sequence);
             }
@@ -189,30 +194,36 @@ impl<'a> Checker<'a> {
         }
         let wrote = operate();
         fence(Ordering::Acquire);
-        if let Some(sequences) = page.sequences.get() {
-            // The page's first release has just been made, and this may have read it.
-            atomic.receive(judge, &lock(&sequences[index]));
+        if let Some(sequence) = page.sequence(index) {
+            // The cell's first release has just been made, and this may have read it.
+            atomic.receive(judge, &sequence.0.lock());
         }
-        atomic.add_to(page, index, judge, wrote);
+        page.add(index, &atomic.global_entry(judge, wrote), judge, &mut self.histories);
     }
 }
 
 #[inline(always)]
-fn entry(judge: &mut Judge, thread: u32, target: Target, kind: Kind, site: SiteNumber) -> Entry {
+fn entry<'t>(
+    judge: &mut Judge,
+    thread: u32,
+    target: &'t Target,
+    kind: Kind,
+    site: SiteNumber,
+) -> Entry<'t> {
     let clock = &mut judge.clock;
-    let event = Event::new(clock.now, thread, kind, site);
+    let event = Event::new(clock.ticks.now, thread, kind, site);
     clock.accesses += 1;
     Entry {
         target,
         event,
         rivals: kind.rivals(),
-        block: clock.block,
+        block: clock.ticks.block,
         settled: if target.is_shared { clock.block_synced } else { clock.grid_synced },
         is_needed: judge.races.is_strict || target.is_shared && event.is(PLAIN),
     }
 }
 
-impl Atomic {
+impl Atomic<'_> {
     #[inline(always)]
     fn may_release(&self, judge: &Judge) -> bool {
         !matches!(self.operation, AtomicOperation::Load)
@@ -220,20 +231,22 @@ impl Atomic {
     }
 
     #[inline(always)]
-    fn add_to(&self, page: &Page, index: usize, judge: &mut Judge, wrote: bool) {
+    fn global_entry(&self, judge: &mut Judge, wrote: bool) -> Entry<'_> {
         let kind = match (self.mode.reach, wrote) {
             (Reach::Block, true) => Kind::BlockStore,
             (Reach::Block, false) => Kind::BlockLoad,
             (_, true) => Kind::Store,
             (_, false) => Kind::Load,
         };
-        page.add(index, &entry(judge, self.thread, self.target, kind, self.site), judge);
+        entry(judge, self.thread, self.target, kind, self.site)
     }
 
     #[inline(always)]
-    fn receive(&self, Judge { clock, .. }: &mut Judge, sequence: &Option<Box<Sequence>>) {
-        let Some(sequence) = sequence else { return };
-        let visible = sequence.read(clock.block).within(self.mode.reach);
+    fn receive(&self, Judge { clock, .. }: &mut Judge, sequence: &Sequence) {
+        if sequence.is_empty() {
+            return;
+        }
+        let visible = sequence.read(clock.ticks.block).within(self.mode.reach);
         match self.operation {
             AtomicOperation::Store => {}
             _ if acquires(self.mode.order) => clock.acquire(self.thread, visible),
@@ -244,7 +257,7 @@ impl Atomic {
     }
 
     #[inline(always)]
-    fn pass_on(&self, Judge { clock, .. }: &mut Judge, sequence: &mut Option<Box<Sequence>>) {
+    fn pass_on(&self, Judge { clock, .. }: &mut Judge, sequence: &mut Sequence) {
         let Mode { order, reach } = self.mode;
         let visible = match releases(order) {
             true => clock.release(self.thread, reach),
@@ -252,7 +265,7 @@ impl Atomic {
         };
         let is_store = matches!(self.operation, AtomicOperation::Store);
         if is_store || !visible.is_none() {
-            Sequence::write(sequence, (clock, self.thread), is_store, visible.within(reach));
+            sequence.write(clock, self.thread, is_store, visible.within(reach));
         }
     }
 }

@@ -1,7 +1,10 @@
 //! What happens before each thread of the running block.
 
 use super::event::{Event, Time};
-use super::graph::{Graph, NOTHING, NodeId, Release, Search};
+use super::graph::{Graph, NOTHING, NodeId, Nodes, Release};
+use super::races::Races;
+use super::search::Search;
+use super::ticks::Ticks;
 use crate::device::lock;
 use hashbrown::HashSet;
 use std::ops::Range;
@@ -25,7 +28,7 @@ impl Visible {
 
     #[inline(always)]
     pub fn is_none(self) -> bool {
-        self.in_block == NOTHING && self.everywhere == NOTHING
+        matches!(self, Self { in_block: NOTHING, everywhere: NOTHING })
     }
 
     /// The part that an operation of this scope passes on.
@@ -57,11 +60,8 @@ const IGNORANT: Knowledge =
 
 pub struct Clock<'a> {
     graph: &'a Mutex<Graph>,
-    pub block: u32,
-    pub now: Time,
-    /// The block's ticks, in rising order.
-    ticks: Vec<Time>,
-    started: Time,
+    pub ticks: Ticks<'a>,
+    pub nodes: Nodes<'a>,
     warp_synced: [Time; 32],
     pub block_synced: Time,
     /// A tick that was made while every block waited.
@@ -80,13 +80,11 @@ pub struct Clock<'a> {
 }
 
 impl<'a> Clock<'a> {
-    pub fn new(graph: &'a Mutex<Graph>) -> Self {
+    pub fn new(Races { graph, nodes, .. }: &'a Races) -> Self {
         Self {
             graph,
-            block: 0,
-            now: 0,
-            ticks: Vec::new(),
-            started: 0,
+            ticks: Ticks::new(graph),
+            nodes: Nodes::new(graph, nodes),
             warp_synced: [0; 32],
             block_synced: 0,
             grid_synced: 0,
@@ -100,28 +98,24 @@ impl<'a> Clock<'a> {
         }
     }
 
-    fn tick(&mut self) -> Time {
-        self.now = lock(self.graph).tick(self.block);
-        self.ticks.push(self.now);
-        self.now
-    }
-
     pub fn start_block(&mut self, block: u32) {
-        self.block = block;
-        self.ticks.clear();
         self.threads.clear();
         self.learnt.clear();
-        self.started = self.tick();
-        (self.block_synced, self.has_fenced) = (self.started, false);
+        (self.block_synced, self.has_fenced) = (self.ticks.start_block(block), false);
     }
 
     pub fn sync_warp(&mut self, lanes: Range<u32>) {
-        self.warp_synced[lanes.start as usize / 32] = self.tick();
+        self.warp_synced[lanes.start as usize / 32] = self.ticks.tick();
         self.pool_knowledge(lanes);
     }
 
-    pub fn sync_block(&mut self, threads: u32) {
-        self.block_synced = self.tick();
+    /// `grid_synced` is the time of the last grid sync, which this block sync may be part of.
+    pub fn sync_block(&mut self, threads: u32, grid_synced: Time) {
+        if grid_synced != self.grid_synced {
+            self.grid_synced = grid_synced;
+            self.ticks.end_run();
+        }
+        self.block_synced = self.ticks.tick();
         self.pool_knowledge(0..threads);
     }
 
@@ -134,11 +128,12 @@ impl<'a> Clock<'a> {
         let mut nodes = Vec::from_iter(known.map(|it| it.acquired).filter(|id| *id != NOTHING));
         nodes.sort_unstable();
         nodes.dedup();
-        if let Some(all) = nodes.into_iter().reduce(|all, node| self.union(all, node)) {
+        if let Some(all) = nodes.into_iter().reduce(|all, node| self.nodes.union(all, node)) {
             threads.for_each(|thread| self.knowledge(thread).acquired = all);
         }
     }
 
+    #[inline(always)]
     fn knowledge(&mut self, thread: u32) -> &mut Knowledge {
         if self.threads.len() <= thread as usize {
             self.threads.resize((thread as usize + 1).next_multiple_of(32), IGNORANT);
@@ -146,21 +141,13 @@ impl<'a> Clock<'a> {
         &mut self.threads.as_mut_slice()[thread as usize]
     }
 
-    pub fn union(&self, old: NodeId, new: NodeId) -> NodeId {
+    /// As [`Nodes::union`], for a thread that may be polling, and so may have `new` already.
+    #[inline(always)]
+    fn learn(&mut self, thread: u32, part: Part, [old, new]: [NodeId; 2]) -> NodeId {
         match (old, new) {
             (NOTHING, only) | (only, NOTHING) => only,
-            _ if old == new => old,
-            _ => lock(self.graph).union([new, old]),
-        }
-    }
-
-    /// As [`union`](Self::union), for a thread that may be polling, and so may have `new` already.
-    fn learn(&mut self, thread: u32, part: Part, [old, new]: [NodeId; 2]) -> NodeId {
-        let needs_node = old != NOTHING && new != NOTHING && old != new;
-        if needs_node && !self.learnt.insert((thread, part, new)) {
-            old
-        } else {
-            self.union(old, new)
+            _ if old == new || !self.learnt.insert((thread, part, new)) => old,
+            _ => self.nodes.union(old, new),
         }
     }
 
@@ -195,11 +182,10 @@ impl<'a> Clock<'a> {
         let (warp_synced, block_synced) =
             (self.warp_synced[thread as usize / 32], self.block_synced);
         let Knowledge { acquired, fenced, .. } = *self.knowledge(thread);
-        let mut graph = lock(self.graph);
-        self.now = graph.tick(self.block);
-        let node = graph.release(self.now, Release { thread, warp_synced, block_synced }, acquired);
-        drop(graph);
-        self.ticks.push(self.now);
+        let (since, time) = (self.ticks.run.start, self.ticks.now);
+        let release = Release { thread, since, time, warp_synced, block_synced };
+        let node = self.nodes.release(release, acquired);
+        self.ticks.tick();
         let everywhere = if matches!(reach, Reach::Block) { fenced.everywhere } else { node };
         Visible { in_block: node, everywhere }
     }
@@ -220,15 +206,18 @@ impl<'a> Clock<'a> {
         if self.has_fenced { self.known_to(thread).fenced } else { Visible::NONE }
     }
 
-    fn known_to(&self, thread: u32) -> Knowledge {
-        *self.threads.get(thread as usize).unwrap_or(&IGNORANT)
+    #[inline(always)]
+    fn known_to(&self, thread: u32) -> &Knowledge {
+        match self.threads.as_slice() {
+            threads if (thread as usize) < threads.len() => &threads[thread as usize],
+            _ => &IGNORANT,
+        }
     }
 
     /// Whether this block made `event`.
     #[inline(always)]
     pub fn made(&self, event: Event) -> bool {
-        let time = event.time();
-        time == self.now || time >= self.started && self.ticks.binary_search(&time).is_ok()
+        self.ticks.has(event.time())
     }
 
     /// Whether `event`, which this block made, is the thread's own or has a sync after it.
@@ -240,11 +229,21 @@ impl<'a> Clock<'a> {
             || other / 32 == thread / 32 && time < self.warp_synced[thread as usize / 32]
     }
 
+    /// The usual case of [`has_acquired`](Self::has_acquired), which needs no search: `thread` has lately
+    /// acquired a release by the thread that made `event`.
+    #[inline(always)]
+    pub fn was_handed(&self, event: Event, thread: u32) -> bool {
+        match self.known_to(thread).acquired {
+            NOTHING => false,
+            root => root.has_own_release(event, 3),
+        }
+    }
+
     /// Whether `thread` has acquired a release that covers `event`.
     pub fn has_acquired(&mut self, event: Event, thread: u32) -> bool {
         let root = self.known_to(thread).acquired;
         let graph = &mut *lock(self.graph);
-        if graph.is_full || root != NOTHING && !self.can_afford(0, graph.len()) {
+        if graph.is_full || root != NOTHING && !self.can_afford(0, graph.nodes) {
             self.has_guessed = true;
             return true;
         }

@@ -4,200 +4,150 @@
 //! two nodes, is one new node. An event happens before a node if the node or an ancestor is a release
 //! that *covers* it: one by its own thread, or by a thread that had synced with it since.
 //!
-//! Most searches end within a few nodes, as the last access under a lock is the last holder's. A long one
-//! is kept for the next question about the same node, and leaves a shortcut for that node's descendants.
+//! Most questions end within a few nodes, as the last access under a lock is the last holder's. The rest
+//! need a [`search`](super::search).
 
+use super::arena::{Arena, Batch};
 use super::event::{Event, Time};
-use hashbrown::{HashMap, HashSet};
-use std::collections::{BinaryHeap, VecDeque};
+use crate::device::lock;
+use hashbrown::HashMap;
+use std::ops::Range;
+use std::sync::Mutex;
 
-/// The most ticks and nodes of a launch, which take about a gigabyte each.
+/// The most ticks and nodes of a launch, which take 1 and 1.5 GiB.
 const MOST_TICKS: usize = 1 << 28;
 const MOST_NODES: usize = 1 << 25;
-/// A search of more nodes than this leaves a shortcut.
-const LONG_SEARCH: u64 = 32;
+/// An OS thread counts its nodes against the limit this many at a time.
+const NODES_AT_ONCE: usize = 1024;
 
-/// An index in the graph. [`NOTHING`] has no node.
-pub type NodeId = u32;
-pub const NOTHING: NodeId = NodeId::MAX;
+/// The address of a node in the launch's arena. [`NOTHING`] has no node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(usize);
+pub const NOTHING: NodeId = NodeId(0);
 
-/// The thread that releases, and the times of its warp's last sync and its block's.
 #[derive(Clone, Copy)]
 pub struct Release {
     pub thread: u32,
+    /// The ticks from `since` to `time` are all its block's, and it was made in the last of them.
+    pub since: Time,
+    pub time: Time,
+    /// The times of its warp's last sync and its block's.
     pub warp_synced: Time,
     pub block_synced: Time,
 }
 
-struct Node {
-    parents: [NodeId; 2],
-    /// The time of its release, or else of the latest one among its ancestors.
-    time: Time,
-    release: Option<Release>,
+/// A node never changes, so reading it needs no lock.
+pub struct Node {
+    pub parents: [NodeId; 2],
+    /// Neither it nor an ancestor covers an event after this time.
+    pub latest: Time,
+    pub release: Option<Release>,
 }
 
+impl NodeId {
+    #[inline(always)]
+    pub fn node(&self) -> &Node {
+        assert!(self.0 != 0, "`NOTHING` has no node");
+        // SAFETY: only `Nodes` makes another id, from the arena of a launch. Ids are kept only by that
+        // launch's `Races` and its checkers, and pass between OS threads only under a lock.
+        unsafe { &*(self.0 as *const Node) }
+    }
+
+    /// Whether a release within `depth` unions is by the event's own thread, later in its run of ticks.
+    pub fn has_own_release(self, event: Event, depth: u32) -> bool {
+        match self.node() {
+            &Node { release: Some(Release { thread, since, time, .. }), .. } => {
+                thread == event.thread() && since <= event.time() && event.time() <= time
+            }
+            &Node { parents: [first, second], .. } => {
+                depth > 0
+                    && (first.has_own_release(event, depth - 1)
+                        || second.has_own_release(event, depth - 1))
+            }
+        }
+    }
+}
+
+/// The part of the graph that changes, which a launch keeps under a lock.
 #[derive(Default)]
 pub struct Graph {
     /// The block of each tick.
     blocks: Vec<u32>,
-    nodes: Vec<Node>,
+    /// How many nodes have been reserved.
+    pub nodes: usize,
     /// More ancestors of a node.
-    shortcuts: HashMap<NodeId, Vec<NodeId>>,
+    pub shortcuts: HashMap<NodeId, Vec<NodeId>>,
     /// Set at either limit. From then on, no race is reported.
     pub is_full: bool,
 }
 
 impl Graph {
-    pub fn tick(&mut self, block: u32) -> Time {
-        self.is_full |= self.blocks.len() == MOST_TICKS;
-        if !self.is_full {
-            self.blocks.push(block);
+    /// If the graph is full, it gives the last tick again.
+    pub fn reserve_ticks(&mut self, block: u32, count: u32) -> Range<Time> {
+        let last = self.blocks.len();
+        self.is_full |= last + count as usize > MOST_TICKS;
+        if self.is_full {
+            return last as Time..last as Time + 1;
         }
-        self.blocks.len() as Time
+        self.blocks.resize(last + count as usize, block);
+        last as Time + 1..last as Time + 1 + count
     }
 
     pub fn block_of(&self, time: Time) -> u32 {
         self.blocks.as_slice()[time as usize - 1]
     }
 
-    pub fn len(&self) -> usize {
-        self.nodes.len()
-    }
-
-    fn push(&mut self, node: Node) -> NodeId {
-        self.is_full |= self.nodes.len() == MOST_NODES;
-        if self.is_full {
-            return NOTHING;
-        }
-        self.nodes.push(node);
-        self.nodes.len() as NodeId - 1
-    }
-
-    /// `time` is a new tick, and `known` is what the thread has acquired.
-    pub fn release(&mut self, time: Time, release: Release, known: NodeId) -> NodeId {
-        self.push(Node { parents: [known, NOTHING], time, release: Some(release) })
-    }
-
-    /// A node that includes both parents. Neither may be [`NOTHING`].
-    pub fn union(&mut self, parents: [NodeId; 2]) -> NodeId {
-        let [first, second] = parents.map(|id| self.nodes[id as usize].time);
-        self.push(Node { parents, time: first.max(second), release: None })
-    }
-
-    /// Whether one of the releases within `depth` unions of `id` is by the event's own thread, and covers it.
-    fn has_own_release(&self, id: NodeId, event: Event, depth: u32) -> bool {
-        match self.nodes.as_slice()[id as usize] {
-            Node { time, .. } if time <= event.time() => false,
-            Node { time, release: Some(Release { thread, .. }), .. } => {
-                thread == event.thread() && self.block_of(time) == self.block_of(event.time())
-            }
-            Node { parents: [first, second], .. } => {
-                depth > 0
-                    && (self.has_own_release(first, event, depth - 1)
-                        || self.has_own_release(second, event, depth - 1))
-            }
-        }
+    /// How many more nodes the caller may make.
+    fn reserve_nodes(&mut self) -> usize {
+        self.is_full |= self.nodes == MOST_NODES;
+        let count = if self.is_full { 0 } else { NODES_AT_ONCE };
+        self.nodes += count;
+        count
     }
 }
 
-/// The threads whose events a release covers.
-#[derive(PartialEq, Eq, Hash)]
-enum Group {
-    Thread(u32),
-    Warp(u32),
-    Block,
+/// One OS thread's way to add nodes. Once the graph is full, it gives [`NOTHING`].
+pub struct Nodes<'a> {
+    graph: &'a Mutex<Graph>,
+    batch: Batch<'a, Node>,
+    reserved: usize,
 }
 
-fn groups(block: u32, thread: u32) -> [(u32, Group); 3] {
-    [Group::Thread(thread), Group::Warp(thread / 32), Group::Block].map(|group| (block, group))
-}
-
-/// A breadth-first search of one node's ancestors, which goes only as far as each question needs.
-#[derive(Default)]
-pub struct Search {
-    root: Option<NodeId>,
-    queue: VecDeque<NodeId>,
-    /// The nodes that were too old for the questions so far, the latest first.
-    deferred: BinaryHeap<(Time, NodeId)>,
-    reached: HashSet<NodeId>,
-    /// For each block and group: a time before which its events are covered, and the release that does it.
-    covered: HashMap<(u32, Group), (Time, NodeId)>,
-}
-
-impl Search {
-    /// Whether `event` happens before `root`. Each node that it looks at adds one to `steps`.
-    pub fn finds(
-        &mut self,
-        graph: &mut Graph,
-        root: NodeId,
-        event: Event,
-        steps: &mut u64,
-    ) -> bool {
-        // This settles the usual lock or flag without the tables below.
-        if graph.has_own_release(root, event, 3) {
-            return true;
-        }
-        if self.root != Some(root) {
-            self.restart(root);
-        }
-        let (time, start) = (event.time(), *steps);
-        while let Some(&(_, id)) = self.deferred.peek().filter(|(latest, _)| *latest > time) {
-            self.deferred.pop();
-            self.queue.push_back(id);
-        }
-        let groups = groups(graph.block_of(time), event.thread());
-        loop {
-            let mut covers = groups.iter().filter_map(|group| self.covered.get(group));
-            if let Some(&(_, release)) = covers.find(|(before, _)| time < *before) {
-                if *steps - start > LONG_SEARCH {
-                    graph.shortcuts.entry(root).or_default().push(release);
-                }
-                return true;
-            }
-            if !self.visit_next_release(graph, time, steps) {
-                return false;
-            }
-        }
+impl<'a> Nodes<'a> {
+    pub fn new(graph: &'a Mutex<Graph>, arena: &'a Arena<Node>) -> Self {
+        Self { graph, batch: Batch::new(arena), reserved: 0 }
     }
 
-    fn restart(&mut self, root: NodeId) {
-        // Clearing a table takes as long as the table is large.
-        if self.reached.len() as u64 > LONG_SEARCH {
-            *self = Self::default();
+    #[inline(always)]
+    fn add(&mut self, node: Node) -> NodeId {
+        if self.reserved == 0 {
+            self.reserved = lock(self.graph).reserve_nodes();
+            if self.reserved == 0 {
+                return NOTHING;
+            }
         }
-        self.queue.clear();
-        self.deferred.clear();
-        self.reached.clear();
-        self.covered.clear();
-        self.root = Some(root);
-        self.queue.push_back(root);
+        self.reserved -= 1;
+        NodeId(self.batch.add(node))
     }
 
-    /// Goes on to the next release after `time`, and tells whether there is one.
-    fn visit_next_release(&mut self, graph: &Graph, time: Time, steps: &mut u64) -> bool {
-        while let Some(id) = self.queue.pop_front() {
-            let node = &graph.nodes[id as usize];
-            if node.time <= time {
-                self.deferred.push((node.time, id));
-                continue;
-            }
-            for &next in graph.shortcuts.get(&id).into_iter().flatten().chain(&node.parents) {
-                *steps += 1;
-                if next != NOTHING && self.reached.insert(next) {
-                    self.queue.push_back(next);
-                }
-            }
-            if let Some(Release { thread, warp_synced, block_synced }) = node.release {
-                let groups = groups(graph.block_of(node.time), thread);
-                for (group, before) in
-                    groups.into_iter().zip([node.time, warp_synced, block_synced])
-                {
-                    let known = self.covered.entry(group).or_default();
-                    *known = (*known).max((before, id));
-                }
-                return true;
+    /// `known` is what the thread has acquired.
+    #[inline(always)]
+    pub fn release(&mut self, release: Release, known: NodeId) -> NodeId {
+        let before = if matches!(known, NOTHING) { 0 } else { known.node().latest };
+        let latest = if before > release.time { before } else { release.time };
+        self.add(Node { parents: [known, NOTHING], latest, release: Some(release) })
+    }
+
+    /// A node that includes both.
+    #[inline(always)]
+    pub fn union(&mut self, old: NodeId, new: NodeId) -> NodeId {
+        match (old, new) {
+            (NOTHING, only) | (only, NOTHING) => only,
+            _ if old.0 == new.0 => old,
+            _ => {
+                let latest = old.node().latest.max(new.node().latest);
+                self.add(Node { parents: [new, old], latest, release: None })
             }
         }
-        false
     }
 }

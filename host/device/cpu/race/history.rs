@@ -10,8 +10,8 @@ const SAMPLE: usize = 32;
 const LONG: usize = 512;
 
 /// An access, and how its cell's history should take it.
-pub struct Entry {
-    pub target: Target,
+pub struct Entry<'t> {
+    pub target: &'t Target,
     pub event: Event,
     /// The kinds that may conflict with it.
     pub rivals: Kinds,

@@ -24,7 +24,7 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(races: &'a Races<'a>) -> Self {
-        let (clock, tables, known) = (Clock::new(&races.graph), Tables::default(), HashSet::new());
+        let (clock, tables, known) = (Clock::new(races), Tables::default(), HashSet::new());
         Self { races, clock, tables, findings: None, known, released: 0, acquired: [0; 32] }
     }
 
@@ -35,7 +35,7 @@ impl<'a> Judge<'a> {
             self.acquired[thread as usize / 32] = self.released;
         }
         if releases {
-            self.released = self.clock.now;
+            self.released = self.clock.ticks.now;
         }
     }
 
@@ -71,8 +71,10 @@ impl Compare for Judge<'_> {
     #[inline(always)]
     fn compare(&mut self, entry: &Entry, earlier: Event) {
         if earlier.is(entry.rivals) && earlier.time() >= entry.settled {
+            let thread = entry.event.thread();
             let is_ours = entry.target.is_shared || self.clock.made(earlier);
-            if !(is_ours && self.clock.is_synced(earlier, entry.event.thread())) {
+            let is_synced = is_ours && self.clock.is_synced(earlier, thread);
+            if !is_synced && !self.clock.was_handed(earlier, thread) {
                 self.compare_unsynced(entry, earlier, is_ours);
             }
         }

@@ -2,23 +2,25 @@
 
 use hashbrown::HashMap;
 
-const RECENT: usize = 64;
-
-/// A direct-mapped cache stands in front, because hashing is slow in an unoptimised build.
+/// A direct-mapped cache stands in front, because hashing is slow in an unoptimised build. It grows to
+/// have at least four times as many slots as there are keys.
 pub struct Memo<V> {
-    recent: [Option<(usize, V)>; RECENT],
+    recent: Box<[Option<(usize, V)>]>,
+    /// The bits of a hash that are not part of a slot's index.
+    spare_bits: u32,
     all: HashMap<usize, V>,
 }
 
 impl<V: Copy> Memo<V> {
     pub fn new() -> Self {
-        Self { recent: [None; RECENT], all: HashMap::new() }
+        Self { recent: Box::new([None; 64]), spare_bits: 58, all: HashMap::new() }
     }
 
     /// The value of `key`, if it has been asked for lately.
     #[inline(always)]
     pub fn recent(&self, key: usize) -> Option<V> {
-        match self.recent[slot(key)] {
+        let slot = self.recent[self.slot(key)];
+        match slot {
             Some((found, value)) if found == key => Some(value),
             _ => None,
         }
@@ -27,12 +29,16 @@ impl<V: Copy> Memo<V> {
     #[inline(never)]
     pub fn get(&mut self, key: usize, look_up: impl FnOnce() -> V) -> V {
         let value = *self.all.entry(key).or_insert_with(look_up);
-        self.recent[slot(key)] = Some((key, value));
+        if 4 * self.all.len() > self.recent.len() {
+            self.recent = vec![None; 4 * self.recent.len()].into();
+            self.spare_bits -= 2;
+        }
+        self.recent[self.slot(key)] = Some((key, value));
         value
     }
-}
 
-#[inline(always)]
-fn slot(key: usize) -> usize {
-    ((key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - const { RECENT.ilog2() })) as usize
+    #[inline(always)]
+    fn slot(&self, key: usize) -> usize {
+        ((key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.spare_bits) as usize
+    }
 }

@@ -9,9 +9,12 @@
 //!   for those with a sync between. For the rest it searches the launch's [`graph`] of releases and
 //!   acquires, which [`sequences`] carry from the write of an atomic to the reads that see it.
 //!
+//! Both halves keep their values in an [`arena`], and tell the time by [`ticks`].
+//!
 //! A launch has one [`Races`], and each of its OS threads a [`Checker`], whose [`judge`] joins the halves.
 //! That also looks for [`tables`] of shared atomics that are read too soon. [`report`] has the words.
 
+mod arena;
 mod checker;
 mod clock;
 mod event;
@@ -22,9 +25,11 @@ mod judge;
 mod memo;
 mod races;
 mod report;
+mod search;
 mod sequences;
 mod shared;
 mod tables;
+mod ticks;
 
 pub use checker::Checker;
 pub use races::Races;

@@ -1,10 +1,11 @@
 //! What the checkers of one launch share.
 
+use super::arena::Arena;
 use super::event::{Event, SiteNumber, Time};
 use super::global::GlobalShadow;
-use super::graph::Graph;
+use super::graph::{Graph, Node};
 use crate::device::cpu::options::CpuOptions;
-use crate::device::{CellArray, Code, lock};
+use crate::device::{CellArray, Code, Geometry, lock};
 use hashbrown::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -18,22 +19,34 @@ pub struct Races<'a> {
     pub watched: Watched,
     pub(super) shadow: GlobalShadow,
     pub(super) graph: Mutex<Graph>,
+    pub(super) nodes: Arena<Node>,
     sites: Mutex<(Vec<Site>, HashMap<Site, SiteNumber>)>,
     grid_synced: AtomicU32,
 }
 
 impl<'a> Races<'a> {
     /// `None` if the options ask for no checks.
-    pub fn new(code: &Code, arrays: &'a [CellArray], options: CpuOptions) -> Option<Self> {
+    pub fn new(
+        code: &Code,
+        geometry: Geometry,
+        arrays: &'a [CellArray],
+        options: CpuOptions,
+    ) -> Option<Self> {
         let is_strict = options.check_global_races;
         options.has_checks().then(|| Self {
             kernel: code.name,
             arrays,
             is_strict,
-            // Our own tests run the built-ins strictly, so an application need not pay to be warned.
-            watched: Watched { shared: true, global: is_strict || !code.is_built_in },
+            watched: Watched {
+                shared: true,
+                // Our own tests run the built-ins strictly, so an application need not pay to be warned.
+                global: is_strict || !code.is_built_in,
+                // A wait bears only on the warning about shared atomics.
+                waits: geometry.shared > 0,
+            },
             shadow: GlobalShadow::default(),
             graph: Mutex::default(),
+            nodes: Arena::default(),
             sites: Mutex::default(),
             grid_synced: AtomicU32::new(0),
         })
@@ -41,7 +54,7 @@ impl<'a> Races<'a> {
 
     /// The last block to reach a grid sync calls this, while the others wait.
     pub fn sync_grid(&self) {
-        self.grid_synced.store(lock(&self.graph).tick(u32::MAX), Relaxed);
+        self.grid_synced.store(lock(&self.graph).reserve_ticks(u32::MAX, 1).start, Relaxed);
     }
 
     pub(super) fn grid_synced(&self) -> Time {

@@ -61,7 +61,7 @@ fn verbs(event: Event) -> [&'static str; 2] {
 }
 
 impl Races<'_> {
-    pub(super) fn race(&self, target: Target, pair: [Event; 2], is_error: bool) -> Finding {
+    pub(super) fn race(&self, target: &Target, pair: [Event; 2], is_error: bool) -> Finding {
         let [earlier, later] = pair;
         let [there, site] = pair.map(|event| self.site_of(event));
         let [other, thread] = pair.map(|event| match target.is_shared {

@@ -18,7 +18,7 @@ pub struct SharedCell {
     /// The last run that wrote it.
     run: u64,
     pub history: History,
-    pub sequence: Option<Box<Sequence>>,
+    pub sequence: Sequence,
 }
 
 impl SharedShadow {
@@ -38,7 +38,8 @@ impl SharedShadow {
             if reads {
                 return None;
             }
-            (cell.run, cell.sequence) = (self.run, None);
+            cell.run = self.run;
+            cell.sequence.clear();
             cell.history.clear();
         }
         Some(cell)
