@@ -41,7 +41,7 @@ pub struct Mode {
     pub reach: Reach,
 }
 
-/// What the runtime wants to hear of: the accesses to each memory, and the ends of a `wait_until`.
+/// What the runtime wants to hear of: the accesses to each memory, and entering and leaving `wait_until`.
 #[derive(Clone, Copy, Default)]
 pub struct Watched {
     pub shared: bool,
@@ -143,8 +143,9 @@ impl Context {
     }
 }
 
-/// Keep the result for one call only. Each access comes here, and `CURRENT.get().as_ref()` takes twice as long
-/// in an unoptimised build.
+/// The context that this OS thread has entered, if any. Keep it for one call only.
+///
+/// Each access comes here, and `CURRENT.get().as_ref()` takes twice as long in an unoptimised build.
 #[inline(always)]
 fn current<'a>() -> Option<&'a Context> {
     match CURRENT.try_with(Cell::as_ptr) {

@@ -19,6 +19,7 @@ impl<T> Default for Arena<T> {
 pub struct Batch<'a, T> {
     arena: &'a Arena<T>,
     values: Vec<T>,
+    /// How many more values fit. `values` must never grow past that, as they would move.
     room: usize,
 }
 

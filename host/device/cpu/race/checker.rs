@@ -170,35 +170,35 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// As [`shared_atomic`](Self::shared_atomic). Where the cell has a release sequence, that is locked
-    /// meanwhile, so a read gets just the releases behind the value that it sees.
+    /// As [`shared_atomic`](Self::shared_atomic). The cell's release sequence is locked meanwhile, so a read
+    /// gets just the releases behind the value that it sees. Relaxed operations take no lock until the
+    /// page has sequences.
     #[inline(always)]
     fn global_atomic(&mut self, atomic: &Atomic, operate: &mut dyn FnMut() -> bool) {
         let (page, index) = self.page(atomic.target);
-        let judge = &mut self.judge;
-        let sequence = match page.sequence(index) {
-            None if atomic.may_release(judge) => Some(page.start_sequence(index)),
-            started => started,
-        };
-        if let Some(sequence) = sequence {
-            let sequence: &mut Sequence = &mut sequence.0.lock();
-            // A thread that sees this operation's value must see that the cell has a sequence.
-            fence(Ordering::Release);
+        let (judge, histories) = (&mut self.judge, &mut self.histories);
+        if !acquires(atomic.mode.order) && !atomic.may_release(judge) && !page.has_sequences() {
             let wrote = operate();
-            atomic.receive(judge, sequence);
-            page.add(index, &atomic.global_entry(judge, wrote), judge, &mut self.histories);
-            if wrote {
-                atomic.pass_on(judge, sequence);
+            fence(Ordering::Acquire);
+            if !page.has_sequences() {
+                return page.add(index, &atomic.global_entry(judge, wrote), judge, histories);
             }
-            return;
+            // Another OS thread has just started them, and this may have read its release. A read is made
+            // again below. A write cannot be, so it gets the sequence as that is a moment later.
+            if wrote {
+                atomic.receive(judge, &page.sequence(index).0.lock());
+                return page.add(index, &atomic.global_entry(judge, wrote), judge, histories);
+            }
         }
+        let sequence: &mut Sequence = &mut page.sequence(index).0.lock();
+        // A thread that sees this operation's value must see that the page has sequences.
+        fence(Ordering::Release);
         let wrote = operate();
-        fence(Ordering::Acquire);
-        if let Some(sequence) = page.sequence(index) {
-            // The cell's first release has just been made, and this may have read it.
-            atomic.receive(judge, &sequence.0.lock());
+        atomic.receive(judge, sequence);
+        page.add(index, &atomic.global_entry(judge, wrote), judge, histories);
+        if wrote {
+            atomic.pass_on(judge, sequence);
         }
-        page.add(index, &atomic.global_entry(judge, wrote), judge, &mut self.histories);
     }
 }
 

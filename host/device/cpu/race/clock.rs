@@ -113,6 +113,7 @@ impl<'a> Clock<'a> {
     pub fn sync_block(&mut self, threads: u32, grid_synced: Time) {
         if grid_synced != self.grid_synced {
             self.grid_synced = grid_synced;
+            // The rest of the run is earlier than that tick, so accesses in it would count as settled.
             self.ticks.end_run();
         }
         self.block_synced = self.ticks.tick();
@@ -185,6 +186,7 @@ impl<'a> Clock<'a> {
         let (since, time) = (self.ticks.run.start, self.ticks.now);
         let release = Release { thread, since, time, warp_synced, block_synced };
         let node = self.nodes.release(release, acquired);
+        // The release covers events up to `time`, so those that follow it need a new one.
         self.ticks.tick();
         let everywhere = if matches!(reach, Reach::Block) { fenced.everywhere } else { node };
         Visible { in_block: node, everywhere }

@@ -1,8 +1,8 @@
 //! One access to a cell, in 64 bits.
 
 /// The launch's logical time, from 1. It ticks when a block starts, at each sync, and at each release.
-/// Each tick belongs to one block, and an access has the time of its block's latest tick. [`ticks`](super::ticks)
-/// says how far times are ordered.
+/// Each tick belongs to one block, and an access has the time of its block's latest tick.
+/// [`ticks`](super::ticks) says how far times are ordered.
 pub type Time = u32;
 
 /// The number of a place in the source, within one launch.

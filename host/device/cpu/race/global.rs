@@ -33,8 +33,8 @@ pub struct Page {
 
 type Sequences = [OnceLock<Box<Locked<Sequence>>>; PAGE_CELLS];
 
-/// What OS threads share of one cell, in a cache line of its own. They seldom want the same cell at once, and
-/// a free spin lock costs less than `std`'s.
+/// A cell's history or sequence, in a cache line of its own. Its lock spins, because it is mostly held for
+/// one access only, and because taking `std`'s is slow in an unoptimised build.
 #[derive(Default)]
 #[repr(align(64))]
 pub struct Locked<T>(pub SpinMutex<T, Yield>);
@@ -59,16 +59,21 @@ impl GlobalShadow {
 }
 
 impl Page {
-    /// A cell has one once an atomic operation on it may have passed on a release.
+    /// Whether [`sequence`](Self::sequence) has been called for any cell.
     #[inline(always)]
-    pub fn sequence(&self, index: usize) -> Option<&Locked<Sequence>> {
+    pub fn has_sequences(&self) -> bool {
+        self.sequences.get().is_some()
+    }
+
+    #[inline(always)]
+    pub fn sequence(&self, index: usize) -> &Locked<Sequence> {
         match self.sequences.get() {
-            Some(sequences) if let Some(sequence) = sequences[index].get() => Some(sequence),
-            _ => None,
+            Some(sequences) if let Some(sequence) = sequences[index].get() => sequence,
+            _ => self.start_sequence(index),
         }
     }
 
-    pub fn start_sequence(&self, index: usize) -> &Locked<Sequence> {
+    fn start_sequence(&self, index: usize) -> &Locked<Sequence> {
         let new = || Box::new([const { OnceLock::new() }; PAGE_CELLS]);
         self.sequences.get_or_init(new)[index].get_or_init(Box::default)
     }

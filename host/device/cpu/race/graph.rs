@@ -82,7 +82,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// If the graph is full, it gives the last tick again.
+    /// Gives `block` the next `count` ticks. If the graph is full, it gives the last tick again.
     pub fn reserve_ticks(&mut self, block: u32, count: u32) -> Range<Time> {
         let last = self.blocks.len();
         self.is_full |= last + count as usize > MOST_TICKS;

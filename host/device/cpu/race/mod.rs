@@ -6,8 +6,9 @@
 //! - **What touched each cell.** An access is an [`event`]. A cell keeps a [`history`] of those that a
 //!   later one could race with, in the shadow of [`global`] or of [`shared`] memory.
 //! - **What happens before what.** A block's [`clock`] answers that at once for one thread's accesses, and
-//!   for those with a sync between. For the rest it searches the launch's [`graph`] of releases and
-//!   acquires, which [`sequences`] carry from the write of an atomic to the reads that see it.
+//!   for those with a sync between. For the rest it makes a [`search`] of the launch's [`graph`] of
+//!   releases and acquires, which [`sequences`] carry from the write of an atomic to the reads that
+//!   see it.
 //!
 //! Both halves keep their values in an [`arena`], and tell the time by [`ticks`].
 //!

@@ -52,7 +52,7 @@ impl<'a> Races<'a> {
         })
     }
 
-    /// The last block to reach a grid sync calls this, while the others wait.
+    /// The last block to reach a grid sync calls this, while the others wait. Its tick is no block's.
     pub fn sync_grid(&self) {
         self.grid_synced.store(lock(&self.graph).reserve_ticks(u32::MAX, 1).start, Relaxed);
     }

@@ -1,3 +1,8 @@
+//! Release sequences: what a read of an atomic gets from the releases behind the value that it sees.
+//!
+//! A sequence starts at a release, and goes on through read-modify-writes. A store ends it. As PTX allows,
+//! a store by the last thread that released still passes on that thread's own release.
+
 use super::clock::{Clock, Visible};
 use super::graph::{NOTHING, NodeId};
 use hashbrown::HashMap;

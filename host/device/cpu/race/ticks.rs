@@ -1,7 +1,8 @@
 //! The ticks of the running block.
 //!
-//! It reserves them in *runs*, so that it seldom locks the graph. Times therefore rise within a block and
-//! across a grid sync, but do not order two blocks.
+//! It reserves them in *runs*, so that it seldom locks the graph. No run is shared by two blocks. Times rise
+//! within a block, from one block of an OS thread to its next, and across a grid sync. They do not order
+//! two blocks that run at once.
 
 use super::event::Time;
 use super::graph::Graph;
