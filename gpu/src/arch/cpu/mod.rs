@@ -19,7 +19,7 @@ use super::{Access, site};
 use crate::element::{from_bits, to_bits};
 use crate::{Element, Memory};
 use half::{bf16, f16};
-use runtime::{POLLS_PER_TURN, Target, may_be_watched, watcher, with_context};
+use runtime::{POLLS_PER_TURN, Target, current, may_be_watched, watcher, with_context};
 
 /// Whether a loop must be unrolled to keep the arrays that it indexes off the stack.
 pub const STACK_IS_SLOW: bool = false;
@@ -124,12 +124,11 @@ pub struct Wait {
 impl Wait {
     #[inline]
     pub fn new() -> Self {
-        with_context(|context| {
-            if context.watched.waits {
-                context.runtime().set_waiting(true);
-            }
-            Self { is_watched: context.watched.waits }
-        })
+        match current() {
+            Some(context) if context.watched.waits => context.runtime().set_waiting(true),
+            _ => return Self { is_watched: false },
+        }
+        Self { is_watched: true }
     }
 
     #[track_caller]

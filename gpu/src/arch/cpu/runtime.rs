@@ -147,7 +147,7 @@ impl Context {
 ///
 /// Each access comes here, and `CURRENT.get().as_ref()` takes twice as long in an unoptimised build.
 #[inline(always)]
-fn current<'a>() -> Option<&'a Context> {
+pub(super) fn current<'a>() -> Option<&'a Context> {
     match CURRENT.try_with(Cell::as_ptr) {
         // SAFETY: `Option<&Context>` has the layout of the pointer in this thread's cell. That is null
         // unless `enter` borrows the context, and then the caller is inside `enter`.

@@ -1,8 +1,8 @@
 //! What happens before each thread of the running block.
 
+use super::arena::Arena;
 use super::event::{Event, Time};
-use super::graph::{Graph, NOTHING, NodeId, Nodes, Release};
-use super::races::Races;
+use super::graph::{Graph, NOTHING, Node, NodeId, Nodes, Release};
 use super::search::Search;
 use super::ticks::Ticks;
 use crate::device::lock;
@@ -80,7 +80,7 @@ pub struct Clock<'a> {
 }
 
 impl<'a> Clock<'a> {
-    pub fn new(Races { graph, nodes, .. }: &'a Races) -> Self {
+    pub fn new(graph: &'a Mutex<Graph>, nodes: &'a Arena<Node>) -> Self {
         Self {
             graph,
             ticks: Ticks::new(graph),

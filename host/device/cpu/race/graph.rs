@@ -55,11 +55,11 @@ impl NodeId {
 
     /// Whether a release within `depth` unions is by the event's own thread, later in its run of ticks.
     pub fn has_own_release(self, event: Event, depth: u32) -> bool {
-        match self.node() {
-            &Node { release: Some(Release { thread, since, time, .. }), .. } => {
+        match *self.node() {
+            Node { release: Some(Release { thread, since, time, .. }), .. } => {
                 thread == event.thread() && since <= event.time() && event.time() <= time
             }
-            &Node { parents: [first, second], .. } => {
+            Node { parents: [first, second], .. } => {
                 depth > 0
                     && (first.has_own_release(event, depth - 1)
                         || second.has_own_release(event, depth - 1))

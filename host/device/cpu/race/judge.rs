@@ -24,7 +24,8 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(races: &'a Races<'a>) -> Self {
-        let (clock, tables, known) = (Clock::new(races), Tables::default(), HashSet::new());
+        let clock = Clock::new(&races.graph, &races.nodes);
+        let (tables, known) = (Tables::default(), HashSet::new());
         Self { races, clock, tables, findings: None, known, released: 0, acquired: [0; 32] }
     }
 
