@@ -42,7 +42,7 @@ static INTERFACE: LazyLock<Option<Interface>> = LazyLock::new(|| {
 });
 
 /// Makes the library register its exit handlers, which it does when loaded and at its first
-/// compile. That must come before [`exit::unless_exiting`] registers ours, so that ours runs first.
+/// compile. That must come before [`exit::register_handler`], so that ours runs first.
 pub fn warm_up(sm: u32) {
     static ONCE: Once = Once::new();
     const EMPTY: &str = ".version 6.3\n.target sm_70\n.address_size 64\n.entry empty() { ret; }";

@@ -30,6 +30,7 @@ impl Compiler {
     /// Call it before handing work to a thread that the process will not wait for.
     pub fn prepare(self) {
         warm_up(self.0.sm);
+        exit::register_handler();
     }
 
     pub fn compile(self, entry: &str, ptx: String) -> Result<Piece> {

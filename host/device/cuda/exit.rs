@@ -26,17 +26,23 @@ pub fn has_begun() -> bool {
     HAS_BEGUN.load(SeqCst)
 }
 
-/// Runs `work`, and delays the process's exit until it ends. If the process is already exiting,
-/// it does not run `work`. Calls must not nest.
-pub fn unless_exiting<R>(work: impl FnOnce() -> R) -> Option<R> {
-    // The driver may register more handlers during `work`. So each of the first 64 calls registers
-    // ours again, to keep it ahead of those.
+/// Puts our handler ahead of those registered so far. Call it before a background thread gets its work:
+/// the process may start to exit before that thread has run at all.
+pub fn register_handler() {
+    // Only the first 64 calls register, as each takes memory. The driver has registered its own by then.
     static CALLS: AtomicU32 = AtomicU32::new(0);
     if !has_begun() && CALLS.fetch_update(SeqCst, SeqCst, |n| (n < 64).then_some(n + 1)).is_ok() {
         REGISTERED_BY.store(std::process::id(), SeqCst);
         // SAFETY: the handler touches only statics that are never dropped.
         unsafe { libc::atexit(on_exit) };
     }
+}
+
+/// Runs `work`, and delays the process's exit until it ends. If the process is already exiting,
+/// it does not run `work`. Calls must not nest.
+pub fn unless_exiting<R>(work: impl FnOnce() -> R) -> Option<R> {
+    // The driver may have registered more handlers during earlier work.
+    register_handler();
     let _inside = INSIDE.read();
     (!has_begun()).then(work)
 }

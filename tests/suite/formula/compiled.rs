@@ -78,9 +78,18 @@ fn a_process_may_exit_while_it_compiles() {
     const CALLS: &str = "WARPWISE_TEST_CALLS_BEFORE_EXIT";
     let device = gpu().expect("this test needs a GPU");
     if let Ok(calls) = std::env::var(CALLS) {
+        // It runs after the compiler's exit handlers, and gives a late thread time to enter the compiler.
+        extern "C" fn linger() {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+        // SAFETY: the handler touches nothing.
+        unsafe { libc::atexit(linger) };
         let (formula, x) = (series(5000), device.linspace(0.0_f32, 1.0, 100).unwrap());
+        let mut last = x.to_array().unwrap();
         for _ in 0..calls.parse().unwrap() {
-            formula.eval([("x", &x)]).unwrap().to_vec().unwrap();
+            // Nothing waits for the last call, so that the process leaves as soon as it can.
+            last.to_vec().unwrap();
+            last = formula.eval([("x", &x)]).unwrap();
         }
         // Returning drops the formula first, and `exit` does not.
         if calls.len() % 2 == 0 {
