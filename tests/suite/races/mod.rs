@@ -1,6 +1,7 @@
 //! The CPU device's race checks.
 
 mod corpus;
+mod locks;
 mod orders;
 mod reports;
 mod seeds;

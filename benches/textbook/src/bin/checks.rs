@@ -1,5 +1,5 @@
 //! What the CPU device's race checks cost: milliseconds with none, with `check_races`, and with
-//! `check_global_races`. Each kernel has 2²⁰ threads.
+//! `check_global_races`. Each kernel has 2²⁰ threads, or takes 2²⁰ turns at a lock.
 
 use std::time::Instant;
 use warpwise::gpu::prelude::*;
@@ -7,6 +7,9 @@ use warpwise::prelude::*;
 use warpwise::{CpuOptions, Result};
 
 const N: usize = 1 << 20;
+/// How many turns each thread takes, in a kernel that takes several.
+const TURNS: usize = 16;
+const CELLS: usize = 4096;
 
 #[kernel]
 fn write(thread: Thread, x: &[f32], y: &[Cell<f32>]) {
@@ -58,10 +61,78 @@ fn smooth(thread: Thread, x: &[f32], y: &[Cell<f32>], tile: &[SharedCell<f32>; 2
 
 #[kernel]
 fn locked(thread: Thread, locks: &[Atomic<u32>], y: &[Cell<f32>]) {
-    let i = thread.index() * 31 % 4096;
+    let i = thread.index() * 31 % CELLS;
     thread.wait_until(|| locks[i].order(Acquire).swap(1) == 0);
     y[i].set(y[i].get() + 1.0);
     locks[i].order(Release).store(0);
+}
+
+/// Each of `count` locks guards many cells, so a cell's last holder is seldom the lock's.
+#[kernel]
+fn striped(thread: Thread, count: usize, locks: &[Atomic<u32>], y: &[Cell<f32>]) {
+    for turn in 0..TURNS {
+        let i = (thread.index() * 31 + turn * 977) % CELLS;
+        thread.wait_until(|| locks[i % count].order(Acquire).swap(1) == 0);
+        y[i].set(y[i].get() + 1.0);
+        locks[i % count].order(Release).store(0);
+    }
+}
+
+#[kernel]
+fn readers(thread: Thread, locks: &[Atomic<u32>], y: &[Cell<f32>]) {
+    for turn in 0..TURNS {
+        let i = (thread.index() * 31 + turn * 977) % 64;
+        thread.wait_until(|| locks[i].order(Acquire).swap(1) == 0);
+        let value = y[i].get();
+        if (thread.index() + turn).is_multiple_of(53) {
+            y[i].set(value + 1.0);
+        }
+        locks[i].order(Release).store(0);
+    }
+}
+
+#[kernel]
+fn nested(thread: Thread, locks: &[Atomic<u32>], y: &[Cell<f32>]) {
+    for turn in 0..TURNS {
+        let from = (thread.index() * 31 + turn * 977) % CELLS;
+        let to = (from + 1 + thread.index() % 29) % CELLS;
+        for i in [from.min(to), from.max(to)] {
+            thread.wait_until(|| locks[i].order(Acquire).swap(1) == 0);
+        }
+        y[from].set(y[from].get() - 1.0);
+        y[to].set(y[to].get() + 1.0);
+        locks[from].order(Release).store(0);
+        locks[to].order(Release).store(0);
+    }
+}
+
+#[kernel]
+fn fenced(thread: Thread, locks: &[Atomic<u32>], y: &[Cell<f32>]) {
+    for turn in 0..TURNS {
+        let i = (thread.index() * 31 + turn * 977) % CELLS;
+        thread.wait_until(|| locks[i].swap(1) == 0);
+        fence(scope::Device, Acquire);
+        y[i].set(y[i].get() + 1.0);
+        fence(scope::Device, Release);
+        locks[i].swap(0);
+    }
+}
+
+#[kernel(threads = 256)]
+fn by_block(thread: Thread, locks: &[Atomic<u32>], y: &[Cell<f32>]) {
+    let (block, me) = (thread.block(), thread.in_block());
+    for turn in 0..TURNS {
+        let tile = (block.index() * 31 + turn * 977) % 16;
+        if me == 0 {
+            thread.wait_until(|| locks[tile].order(Acquire).swap(1) == 0);
+        }
+        block.sync();
+        y[tile * 256 + me].set(y[tile * 256 + me].get() + 1.0);
+        block.sync();
+        if me == 0 {
+            locks[tile].order(Release).store(0);
+        }
+    }
 }
 
 /// The best of five runs of each workload.
@@ -85,6 +156,13 @@ fn times(options: CpuOptions) -> Result<Vec<(&'static str, f64)>> {
     time("relax", &mut || relax.launch(grid, &mut y))?;
     time("permute", &mut || permute.for_each((&x, &mut y)))?;
     time("locked", &mut || locked.launch(grid, (&mut words, &mut y)))?;
+    let fewer = Grid::blocks(N / TURNS / 256, 256);
+    time("striped", &mut || striped.launch(fewer, (64, &mut words, &mut y)))?;
+    time("one_lock", &mut || striped.launch(fewer, (1, &mut words, &mut y)))?;
+    time("readers", &mut || readers.launch(fewer, (&mut words, &mut y)))?;
+    time("nested", &mut || nested.launch(fewer, (&mut words, &mut y)))?;
+    time("fenced", &mut || fenced.launch(fewer, (&mut words, &mut y)))?;
+    time("by_block", &mut || by_block.launch(fewer, (&mut words, &mut y)))?;
     time("deposit", &mut || deposit.for_each((&x, &mut words)))?;
     time("tally", &mut || tally.launch(grid, &mut words))?;
     time("smooth", &mut || smooth.launch(grid, (&x, &mut y)))?;

@@ -1,8 +1,13 @@
 //! What happens before each thread of the running block.
 
 use super::arena::Arena;
+use super::budget::Budget;
+use super::chains::{Chains, LinkPage, Place};
 use super::event::{Event, Time};
 use super::graph::{Graph, NOTHING, Node, NodeId, Nodes, Release};
+use super::knowledge::{Knowledge, Visible};
+use super::pages::Pages;
+use super::scope::OwnReleases;
 use super::search::Search;
 use super::ticks::Ticks;
 use crate::device::lock;
@@ -11,52 +16,23 @@ use std::ops::Range;
 use std::sync::Mutex;
 use warpwise_gpu::__private::runtime::Reach;
 
-/// Deciding every order exactly can take quadratic time. So an OS thread may take this many steps, and
-/// [`STEPS_EACH`] more for each access and each node. Past that, it takes accesses to be ordered.
-const FREE_STEPS: u64 = 1 << 24;
-const STEPS_EACH: u64 = 64;
-
-/// What some releases make visible to the threads of this block, and to any thread.
-#[derive(Clone, Copy)]
-pub struct Visible {
-    pub in_block: NodeId,
-    pub everywhere: NodeId,
-}
-
-impl Visible {
-    pub const NONE: Self = Self { in_block: NOTHING, everywhere: NOTHING };
-
-    #[inline(always)]
-    pub fn is_none(self) -> bool {
-        matches!(self, Self { in_block: NOTHING, everywhere: NOTHING })
-    }
-
-    /// The part that an operation of this scope passes on.
-    #[inline(always)]
-    pub fn within(self, reach: Reach) -> Self {
-        if matches!(reach, Reach::Block) { Self { everywhere: NOTHING, ..self } } else { self }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Knowledge {
-    /// What the thread has acquired, itself or through a sync.
-    acquired: NodeId,
-    /// What its relaxed reads have seen, for an acquire fence to take.
-    seen: Visible,
-    /// What its release fences have made ready for its relaxed writes to pass on.
-    fenced: Visible,
-}
+/// A thread that makes more unions than this between two releases may be polling several atomics.
+const FEW_UNIONS: u32 = 8;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Part {
     Acquired,
-    SeenInBlock,
-    SeenEverywhere,
+    SeenNarrow,
+    SeenWide,
 }
 
-const IGNORANT: Knowledge =
-    Knowledge { acquired: NOTHING, seen: Visible::NONE, fenced: Visible::NONE };
+/// What the clocks of one launch share.
+#[derive(Default)]
+pub struct Orders {
+    pub graph: Mutex<Graph>,
+    nodes: Arena<Node>,
+    links: Pages<LinkPage>,
+}
 
 pub struct Clock<'a> {
     graph: &'a Mutex<Graph>,
@@ -68,19 +44,24 @@ pub struct Clock<'a> {
     pub grid_synced: Time,
     /// As far as the last warp that knows anything.
     threads: Vec<Knowledge>,
+    /// Whether any of its threads has made a release fence, and an acquire that got something.
     has_fenced: bool,
-    /// The nodes that each thread has learnt, and for which part of its knowledge. They keep a spin from
-    /// growing the graph.
+    has_acquired: bool,
+    /// The last event that [`was_handed`](Self::was_handed) found, and to which thread.
+    last_handed: (Event, u32),
+    /// The last thread to acquire since the last block sync, and the place that it got.
+    last_acquire: Option<(u32, Place)>,
+    /// The nodes that polling threads have learnt, and for which part of their knowledge. They keep a spin
+    /// from growing the graph.
     learnt: HashSet<(u32, Part, NodeId)>,
+    own_releases: OwnReleases,
+    chains: Chains<'a>,
     search: Search,
-    pub accesses: u64,
-    steps: u64,
-    /// Whether it has taken an order on trust.
-    pub has_guessed: bool,
+    pub budget: Budget,
 }
 
 impl<'a> Clock<'a> {
-    pub fn new(graph: &'a Mutex<Graph>, nodes: &'a Arena<Node>) -> Self {
+    pub fn new(Orders { graph, nodes, links }: &'a Orders) -> Self {
         Self {
             graph,
             ticks: Ticks::new(graph),
@@ -90,18 +71,24 @@ impl<'a> Clock<'a> {
             grid_synced: 0,
             threads: Vec::new(),
             has_fenced: false,
+            has_acquired: false,
+            last_handed: (Event(0), 0),
+            last_acquire: None,
             learnt: HashSet::new(),
+            own_releases: OwnReleases::default(),
+            chains: Chains::new(links),
             search: Search::default(),
-            accesses: 0,
-            steps: 0,
-            has_guessed: false,
+            budget: Budget::default(),
         }
     }
 
     pub fn start_block(&mut self, block: u32) {
         self.threads.clear();
         self.learnt.clear();
-        (self.block_synced, self.has_fenced) = (self.ticks.start_block(block), false);
+        self.own_releases.start_block();
+        (self.has_fenced, self.has_acquired) = (false, false);
+        (self.last_acquire, self.last_handed) = (None, (Event(0), 0));
+        self.block_synced = self.ticks.start_block(block);
     }
 
     pub fn sync_warp(&mut self, lanes: Range<u32>) {
@@ -118,83 +105,133 @@ impl<'a> Clock<'a> {
         }
         self.block_synced = self.ticks.tick();
         self.pool_knowledge(0..threads);
+        self.last_acquire = None;
     }
 
     /// Gives each of these threads what any of them has acquired.
     fn pool_knowledge(&mut self, threads: Range<u32>) {
-        if self.threads.is_empty() {
-            return;
+        let Some((last, place)) = self.last_acquire else { return };
+        let place = if threads.contains(&last) { place } else { Place::NONE };
+        self.knowledge(threads.end - 1);
+        let threads = &mut self.threads[threads.start as usize..threads.end as usize];
+        let (mut nodes, mut before) = (Vec::new(), [NOTHING; 2]);
+        for &Knowledge { earlier, latest, .. } in &*threads {
+            if !earlier.is(before[0]) || !latest.is(before[1]) {
+                before = [earlier, latest];
+                nodes.extend(before);
+            }
         }
-        let known = self.threads.iter().take(threads.end as usize).skip(threads.start as usize);
-        let mut nodes = Vec::from_iter(known.map(|it| it.acquired).filter(|id| *id != NOTHING));
         nodes.sort_unstable();
         nodes.dedup();
-        if let Some(all) = nodes.into_iter().reduce(|all, node| self.nodes.union(all, node)) {
-            threads.for_each(|thread| self.knowledge(thread).acquired = all);
+        let all = nodes.into_iter().fold(NOTHING, |all, node| self.nodes.union(all, node));
+        for known in threads {
+            (known.earlier, known.latest, known.is_unplaced) = (all, NOTHING, false);
+            known.places.add(place);
         }
     }
 
     #[inline(always)]
     fn knowledge(&mut self, thread: u32) -> &mut Knowledge {
         if self.threads.len() <= thread as usize {
-            self.threads.resize((thread as usize + 1).next_multiple_of(32), IGNORANT);
+            self.threads.resize((thread as usize + 1).next_multiple_of(32), Knowledge::NONE);
         }
         &mut self.threads.as_mut_slice()[thread as usize]
     }
 
     /// As [`Nodes::union`], for a thread that may be polling, and so may have `new` already.
-    #[inline(always)]
-    fn learn(&mut self, thread: u32, part: Part, [old, new]: [NodeId; 2]) -> NodeId {
-        match (old, new) {
-            (NOTHING, only) | (only, NOTHING) => only,
-            _ if old == new || !self.learnt.insert((thread, part, new)) => old,
-            _ => self.nodes.union(old, new),
+    #[inline(never)]
+    fn learn(&mut self, thread: u32, part: Part, old: NodeId, new: NodeId) -> NodeId {
+        if !old.is(NOTHING) && !new.is(NOTHING) && !old.is(new) {
+            let unions = &mut self.knowledge(thread).unions;
+            if *unions < FEW_UNIONS {
+                *unions += 1;
+            } else if !self.learnt.insert((thread, part, new)) {
+                return old;
+            }
+        }
+        self.nodes.union(old, new)
+    }
+
+    /// The part of `visible` that a read or an acquire fence of block scope gets.
+    pub fn narrow(&mut self, visible: &mut Visible) {
+        if !visible.wide.is(NOTHING) {
+            visible.wide = self.own_releases.among(visible.wide, &self.ticks, &mut self.nodes);
+        }
+        if !visible.place.is_narrow() {
+            visible.place = Place::NONE;
         }
     }
 
-    pub fn acquire(&mut self, thread: u32, visible: Visible) {
-        if !visible.is_none() {
-            let old = self.knowledge(thread).acquired;
-            let mut all = self.learn(thread, Part::Acquired, [old, visible.in_block]);
-            if visible.everywhere != visible.in_block {
-                all = self.learn(thread, Part::Acquired, [all, visible.everywhere]);
-            }
-            self.knowledge(thread).acquired = all;
+    #[inline(always)]
+    pub fn acquire(&mut self, thread: u32, visible: &Visible) {
+        if visible.is_none() {
+            return;
+        }
+        if !visible.narrow.is(NOTHING) {
+            self.acquire_node(thread, visible.narrow, visible.place);
+        }
+        if !visible.wide.is(NOTHING) {
+            self.acquire_node(thread, visible.wide, visible.place);
+        }
+        (self.has_acquired, self.last_acquire) = (true, Some((thread, visible.place)));
+    }
+
+    fn acquire_node(&mut self, thread: u32, node: NodeId, place: Place) {
+        let known = self.knowledge(thread);
+        let (earlier, latest) = (known.earlier, known.latest);
+        (known.latest, known.is_unplaced) = (node, false);
+        known.places.add(place);
+        if !latest.is(NOTHING) && !latest.is(node) {
+            self.knowledge(thread).earlier = self.learn(thread, Part::Acquired, earlier, latest);
         }
     }
 
     /// A relaxed read has seen `visible`.
-    pub fn see(&mut self, thread: u32, visible: Visible) {
-        if !visible.is_none() {
-            let Visible { in_block, everywhere } = self.knowledge(thread).seen;
-            self.knowledge(thread).seen = Visible {
-                in_block: self.learn(thread, Part::SeenInBlock, [in_block, visible.in_block]),
-                everywhere: self.learn(
-                    thread,
-                    Part::SeenEverywhere,
-                    [everywhere, visible.everywhere],
-                ),
-            };
+    pub fn see(&mut self, thread: u32, visible: &Visible) {
+        let seen = &mut self.knowledge(thread).seen;
+        if seen.is_none() {
+            *seen = *visible;
+            return;
         }
+        let Visible { mut narrow, mut wide, .. } = *seen;
+        if !visible.narrow.is(NOTHING) {
+            narrow = self.learn(thread, Part::SeenNarrow, narrow, visible.narrow);
+        }
+        wide = self.learn(thread, Part::SeenWide, wide, visible.wide);
+        self.knowledge(thread).seen = Visible { narrow, wide, place: visible.place };
     }
 
     /// What a release by `thread` makes visible.
     pub fn release(&mut self, thread: u32, reach: Reach) -> Visible {
-        let (warp_synced, block_synced) =
-            (self.warp_synced[thread as usize / 32], self.block_synced);
-        let Knowledge { acquired, fenced, .. } = *self.knowledge(thread);
-        let (since, time) = (self.ticks.run.start, self.ticks.now);
-        let release = Release { thread, since, time, warp_synced, block_synced };
-        let node = self.nodes.release(release, acquired);
-        // The release covers events up to `time`, so those that follow it need a new one.
+        let release = Release {
+            thread,
+            time: self.ticks.now,
+            warp_synced: self.warp_synced[thread as usize / 32],
+            block_synced: self.block_synced,
+        };
+        // The release covers events up to its time, so those that follow it need a new one.
         self.ticks.tick();
-        let everywhere = if matches!(reach, Reach::Block) { fenced.everywhere } else { node };
-        Visible { in_block: node, everywhere }
+        self.knowledge(thread);
+        let known = &mut self.threads.as_mut_slice()[thread as usize];
+        let node = self.nodes.release(release, known.latest, known.earlier);
+        if !known.latest.is(NOTHING) {
+            (known.earlier, known.latest) = (node, NOTHING);
+        }
+        (known.is_unplaced, known.unions) = (true, 0);
+        match reach {
+            Reach::Block => Visible { narrow: node, wide: known.fenced.wide, place: Place::NONE },
+            _ => Visible { narrow: NOTHING, wide: node, place: Place::NONE },
+        }
     }
 
     pub fn acquire_fence(&mut self, thread: u32, reach: Reach) {
-        let seen = self.knowledge(thread).seen;
-        self.acquire(thread, seen.within(reach));
+        let known = self.knowledge(thread);
+        let mut seen = known.seen;
+        match reach {
+            Reach::Block => self.narrow(&mut seen),
+            _ => known.seen = Visible::NONE,
+        }
+        self.acquire(thread, &seen);
     }
 
     pub fn release_fence(&mut self, thread: u32, reach: Reach) {
@@ -204,16 +241,32 @@ impl<'a> Clock<'a> {
 
     /// What a relaxed write by `thread` passes on.
     #[inline(always)]
-    pub fn fenced(&self, thread: u32) -> Visible {
-        if self.has_fenced { self.known_to(thread).fenced } else { Visible::NONE }
+    pub fn fenced(&self, thread: u32) -> &Visible {
+        if self.has_fenced {
+            &known_to(self.threads.as_slice(), thread).fenced
+        } else {
+            &Visible::NONE
+        }
     }
 
+    /// The place of an atomic that was at `old`, once `thread` has written it and passed on `new`.
     #[inline(always)]
-    fn known_to(&self, thread: u32) -> &Knowledge {
-        match self.threads.as_slice() {
-            threads if (thread as usize) < threads.len() => &threads[thread as usize],
-            _ => &IGNORANT,
+    pub fn place(&mut self, thread: u32, new: &Visible, old: Place, is_store: bool) -> Place {
+        if !new.is_none()
+            && let known @ Knowledge { is_unplaced: true, .. } =
+                &mut self.threads.as_mut_slice()[thread as usize]
+            && let is_narrow = !new.narrow.is(NOTHING)
+            && let Some(release) = &if is_narrow { &new.narrow } else { &new.wide }.node().release
+        {
+            known.is_unplaced = false;
+            // A store drops the earlier releases, unless its thread has acquired them, as a lock's holder has.
+            let keeps_earlier = if is_store { known.places.include(old) } else { !old.is_none() };
+            let goes_on = keeps_earlier && old.is_narrow() == is_narrow;
+            let place = if goes_on { old.next() } else { Place::first(release, is_narrow) };
+            self.chains.file(release, place);
+            return place;
         }
+        if is_store { Place::NONE } else { old }
     }
 
     /// Whether this block made `event`.
@@ -231,35 +284,52 @@ impl<'a> Clock<'a> {
             || other / 32 == thread / 32 && time < self.warp_synced[thread as usize / 32]
     }
 
-    /// The usual case of [`has_acquired`](Self::has_acquired), which needs no search: `thread` has lately
-    /// acquired a release by the thread that made `event`.
+    /// The usual case of [`has_acquired`](Self::has_acquired), which takes no lock.
     #[inline(always)]
-    pub fn was_handed(&self, event: Event, thread: u32) -> bool {
-        match self.known_to(thread).acquired {
-            NOTHING => false,
-            root => root.has_own_release(event, 3),
+    pub fn was_handed(&mut self, event: Event, thread: u32) -> bool {
+        if !self.has_acquired {
+            return false;
         }
-    }
-
-    /// Whether `thread` has acquired a release that covers `event`.
-    pub fn has_acquired(&mut self, event: Event, thread: u32) -> bool {
-        let root = self.known_to(thread).acquired;
-        let graph = &mut *lock(self.graph);
-        if graph.is_full || root != NOTHING && !self.can_afford(0, graph.nodes) {
-            self.has_guessed = true;
+        // An update asks twice, for its read and for its write.
+        if event.0 == self.last_handed.0.0 && thread == self.last_handed.1 {
             return true;
         }
-        root != NOTHING && self.search.finds(graph, root, event, &mut self.steps)
+        let threads = self.threads.as_mut_slice();
+        let was_handed = (thread as usize) < threads.len()
+            && !threads[thread as usize].places.is_empty()
+            && self.chains.was_handed(event, &mut threads[thread as usize].places);
+        if was_handed {
+            self.last_handed = (event, thread);
+        }
+        was_handed
     }
 
-    /// Counts these steps, if there are that many left in a graph of so many nodes.
-    pub fn can_afford(&mut self, steps: usize, nodes: usize) -> bool {
-        let total = self.steps + steps as u64;
-        let has_room = total <= FREE_STEPS + STEPS_EACH * (self.accesses + nodes as u64);
-        if has_room {
-            self.steps = total;
+    /// Whether `thread` has acquired a release that covers `event`. It scans the chains and searches the
+    /// graph by turns, as either may be much the faster.
+    pub fn has_acquired(&mut self, event: Event, thread: u32) -> bool {
+        let Knowledge { earlier, latest, mut places, .. } =
+            *known_to(self.threads.as_slice(), thread);
+        let root = self.nodes.union(earlier, latest);
+        if !latest.is(NOTHING) {
+            let known = self.knowledge(thread);
+            (known.earlier, known.latest) = (root, NOTHING);
         }
-        self.has_guessed |= !has_room;
-        has_room
+        let graph = &mut *lock(self.graph);
+        if graph.is_full || root != NOTHING && !self.budget.can_afford(0, graph.nodes) {
+            self.budget.has_guessed = true;
+            return true;
+        }
+        let mut next = event.time();
+        let mut scan = |graph: &Graph| {
+            !places.is_empty() && self.chains.scan(graph, event, &mut places, &mut next)
+        };
+        root != NOTHING
+            && (scan(graph)
+                || self.search.finds(graph, root, event, &mut self.budget.searched, scan))
     }
+}
+
+#[inline(always)]
+fn known_to(threads: &[Knowledge], thread: u32) -> &Knowledge {
+    if (thread as usize) < threads.len() { &threads[thread as usize] } else { &Knowledge::NONE }
 }

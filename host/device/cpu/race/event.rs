@@ -66,7 +66,7 @@ impl Kind {
 
 /// From the high bits down: its time (32 bits), its thread's index in the block (10), its kind (4), and
 /// its site (18).
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Event(pub u64);
 
 impl Event {

@@ -4,15 +4,14 @@
 //! remember just one event, which is then that word. Any other word has the address of a [`History`].
 
 use super::arena::{Arena, Batch};
-use super::event::{Event, FULL_SCOPE, PLAIN_WRITE, WRITES};
+use super::event::{Event, FULL_SCOPE, Kind, Kinds, PLAIN_WRITE, Time, WRITES};
 use super::history::{Compare, Entry, History};
+use super::pages::Pages;
 use super::sequences::Sequence;
-use crate::device::lock;
-use hashbrown::HashMap;
 use spin::{Yield, mutex::SpinMutex};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Mutex, OnceLock};
 
 const PAGE_BITS: usize = 8;
 const PAGE_CELLS: usize = 1 << PAGE_BITS;
@@ -21,7 +20,7 @@ const HISTORY: u64 = 1 << 63;
 
 #[derive(Default)]
 pub struct GlobalShadow {
-    pages: Mutex<HashMap<usize, Box<Page>>>,
+    pub pages: Pages<Page>,
     pub histories: Arena<Locked<History>>,
 }
 
@@ -41,20 +40,14 @@ pub struct Locked<T>(pub SpinMutex<T, Yield>);
 
 /// The key of a cell's page, and its index there. Cells of different alignments have different pages.
 #[inline(always)]
-pub fn place(address: usize, align_bits: u32) -> (usize, usize) {
+pub fn locate(address: usize, align_bits: u32) -> (usize, usize) {
     let number = address >> align_bits;
     (number >> PAGE_BITS << 3 | align_bits as usize, number & (PAGE_CELLS - 1))
 }
 
-impl GlobalShadow {
-    pub fn page(&self, key: usize) -> &Page {
-        let new = || {
-            let words = [const { AtomicU64::new(0) }; PAGE_CELLS];
-            Box::new(Page { words, sequences: OnceLock::new() })
-        };
-        let page: *const Page = &raw const **lock(&self.pages).entry(key).or_insert_with(new);
-        // SAFETY: a page is boxed, and is neither removed nor lent mutably until the shadow is dropped.
-        unsafe { &*page }
+impl Default for Page {
+    fn default() -> Self {
+        Self { words: [const { AtomicU64::new(0) }; PAGE_CELLS], sequences: OnceLock::new() }
     }
 }
 
@@ -78,6 +71,13 @@ impl Page {
         self.sequences.get_or_init(new)[index].get_or_init(Box::default)
     }
 
+    /// Whether the cell has one event, which [`stands_in`] for a new one of this kind.
+    #[inline(always)]
+    pub fn has_stand_in(&self, index: usize, kind: Kind, settled: Time) -> bool {
+        let word = self.words[index].load(Relaxed);
+        word & HISTORY == 0 && stands_in(Event(word), kind.bit(), settled)
+    }
+
     /// As [`History::add`]. It may compare an event twice.
     #[inline(always)]
     pub fn add(
@@ -92,17 +92,15 @@ impl Page {
         while earlier.0 & HISTORY == 0 {
             if earlier.0 != 0 {
                 let is_own = earlier.has_thread_and_time_of(event);
-                // Unless checks are strict, one atomic access stands for all those of full scope. Then a
-                // busy counter takes no lock.
-                let is_spare = !entry.is_needed && earlier.is(FULL_SCOPE) && event.is(FULL_SCOPE);
                 if is_own && earlier.is(PLAIN_WRITE | event.kind())
-                    || is_spare
-                        && earlier.time() >= entry.settled
-                        && (earlier.is(WRITES) || !event.is(WRITES))
+                    || !entry.is_needed && stands_in(earlier, event.kind(), entry.settled)
                 {
                     return;
                 }
-                if !event.is(PLAIN_WRITE) && !is_spare && earlier.time() >= entry.settled {
+                let replaces = event.is(PLAIN_WRITE)
+                    || earlier.time() < entry.settled
+                    || !entry.is_needed && stands_in(event, earlier.kind(), 0);
+                if !replaces {
                     earlier = Event(start_history(word, earlier, (entry, block), histories));
                     break;
                 }
@@ -119,6 +117,15 @@ impl Page {
         let history = unsafe { &*((earlier.0 ^ HISTORY) as *const Locked<History>) };
         history.0.lock().add(entry, block);
     }
+}
+
+/// Unless checks are strict, one atomic access of full scope stands in for others, but not a load for a
+/// store. Then a busy counter takes no lock.
+#[inline(always)]
+fn stands_in(event: Event, kind: Kinds, settled: Time) -> bool {
+    kind & FULL_SCOPE != 0
+        && event.is(if kind & WRITES == 0 { FULL_SCOPE } else { FULL_SCOPE & WRITES })
+        && event.time() >= settled
 }
 
 /// Replaces the event in `word` with a history that starts with it, and gives the new word. Another OS

@@ -4,19 +4,19 @@
 //! two nodes, is one new node. An event happens before a node if the node or an ancestor is a release
 //! that *covers* it: one by its own thread, or by a thread that had synced with it since.
 //!
-//! Most questions end within a few nodes, as the last access under a lock is the last holder's. The rest
-//! need a [`search`](super::search).
+//! The [`chains`](super::chains) answer most questions without it. The rest need a [`search`](super::search).
 
 use super::arena::{Arena, Batch};
-use super::event::{Event, Time};
+use super::event::Time;
 use crate::device::lock;
 use hashbrown::HashMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
-/// The most ticks and nodes of a launch, which take 1 and 1.5 GiB.
-const MOST_TICKS: usize = 1 << 28;
-const MOST_NODES: usize = 1 << 25;
+/// The most ticks and nodes of a launch, which take 1 and 1.5 GiB. A tick near a release takes 16 bytes
+/// more, in the [`chains`](super::chains).
+pub const MOST_TICKS: usize = 1 << 28;
+pub const MOST_NODES: usize = 1 << 25;
 /// An OS thread counts its nodes against the limit this many at a time.
 const NODES_AT_ONCE: usize = 1024;
 
@@ -28,8 +28,7 @@ pub const NOTHING: NodeId = NodeId(0);
 #[derive(Clone, Copy)]
 pub struct Release {
     pub thread: u32,
-    /// The ticks from `since` to `time` are all its block's, and it was made in the last of them.
-    pub since: Time,
+    /// The tick that it ends.
     pub time: Time,
     /// The times of its warp's last sync and its block's.
     pub warp_synced: Time,
@@ -53,18 +52,16 @@ impl NodeId {
         unsafe { &*(self.0 as *const Node) }
     }
 
-    /// Whether a release within `depth` unions is by the event's own thread, later in its run of ticks.
-    pub fn has_own_release(self, event: Event, depth: u32) -> bool {
-        match *self.node() {
-            Node { release: Some(Release { thread, since, time, .. }), .. } => {
-                thread == event.thread() && since <= event.time() && event.time() <= time
-            }
-            Node { parents: [first, second], .. } => {
-                depth > 0
-                    && (first.has_own_release(event, depth - 1)
-                        || second.has_own_release(event, depth - 1))
-            }
-        }
+    /// The later of `time` and the node's `latest`.
+    #[inline(always)]
+    fn at_least(self, time: Time) -> Time {
+        if !self.is(NOTHING) && self.node().latest > time { self.node().latest } else { time }
+    }
+
+    /// As `==`, which is a call in an unoptimised build.
+    #[inline(always)]
+    pub fn is(self, other: Self) -> bool {
+        self.0 == other.0
     }
 }
 
@@ -85,7 +82,7 @@ impl Graph {
     /// Gives `block` the next `count` ticks. If the graph is full, it gives the last tick again.
     pub fn reserve_ticks(&mut self, block: u32, count: u32) -> Range<Time> {
         let last = self.blocks.len();
-        self.is_full |= last + count as usize > MOST_TICKS;
+        self.is_full |= last + count as usize >= MOST_TICKS;
         if self.is_full {
             return last as Time..last as Time + 1;
         }
@@ -93,6 +90,12 @@ impl Graph {
         last as Time + 1..last as Time + 1 + count
     }
 
+    /// The first tick that no block has.
+    pub fn next_tick(&self) -> Time {
+        self.blocks.len() as Time + 1
+    }
+
+    #[inline(always)]
     pub fn block_of(&self, time: Time) -> u32 {
         self.blocks.as_slice()[time as usize - 1]
     }
@@ -130,12 +133,11 @@ impl<'a> Nodes<'a> {
         NodeId(self.batch.add(node))
     }
 
-    /// `known` is what the thread has acquired.
+    /// `new` and `old` are what the thread has acquired.
     #[inline(always)]
-    pub fn release(&mut self, release: Release, known: NodeId) -> NodeId {
-        let before = if matches!(known, NOTHING) { 0 } else { known.node().latest };
-        let latest = if before > release.time { before } else { release.time };
-        self.add(Node { parents: [known, NOTHING], latest, release: Some(release) })
+    pub fn release(&mut self, release: Release, new: NodeId, old: NodeId) -> NodeId {
+        let latest = old.at_least(new.at_least(release.time));
+        self.add(Node { parents: [new, old], latest, release: Some(release) })
     }
 
     /// A node that includes both.
@@ -143,11 +145,13 @@ impl<'a> Nodes<'a> {
     pub fn union(&mut self, old: NodeId, new: NodeId) -> NodeId {
         match (old, new) {
             (NOTHING, only) | (only, NOTHING) => only,
-            _ if old.0 == new.0 => old,
-            _ => {
-                let latest = old.node().latest.max(new.node().latest);
-                self.add(Node { parents: [new, old], latest, release: None })
-            }
+            _ if old.is(new) => old,
+            _ => self.add_union(old, new),
         }
+    }
+
+    fn add_union(&mut self, old: NodeId, new: NodeId) -> NodeId {
+        let latest = old.at_least(new.node().latest);
+        self.add(Node { parents: [new, old], latest, release: None })
     }
 }

@@ -36,9 +36,14 @@ pub trait Compare {
 /// race has been found already.
 #[derive(Default)]
 pub struct History {
-    write: Option<Event>,
-    /// The other accesses since then, and their kinds.
-    others: SmallVec<[Event; 2]>,
+    /// The last plain write, or 0 if there is none.
+    write: Event,
+    /// How many other accesses it has kept since then. The last is apart from the rest, so a read and then a
+    /// write make no call to `SmallVec`.
+    len: usize,
+    last: Event,
+    before_last: SmallVec<[Event; 2]>,
+    /// The kinds of those others.
     kinds: Kinds,
     /// The block that made all the others, if one did.
     only_block: Option<u32>,
@@ -48,102 +53,101 @@ impl History {
     /// A history of one event, whose block is given if it is known.
     pub fn of(event: Event, only_block: Option<u32>) -> Self {
         if event.is(PLAIN_WRITE) {
-            return Self { write: Some(event), ..Self::default() };
+            return Self { write: event, ..Self::default() };
         }
-        let others = SmallVec::from_buf_and_len([event; 2], 1);
-        Self { write: None, others, kinds: event.kind(), only_block }
+        Self { len: 1, last: event, kinds: event.kind(), only_block, ..Self::default() }
     }
 
     #[inline]
     pub fn clear(&mut self) {
-        self.write = None;
+        self.write = Event(0);
         self.clear_others();
     }
 
     #[inline(always)]
     fn clear_others(&mut self) {
-        if self.kinds != 0 {
-            self.kinds = 0;
-            self.others.clear();
+        if self.len > 1 {
+            self.before_last.clear();
         }
+        (self.len, self.kinds) = (0, 0);
     }
 
     /// Whether the latest event, plain writes apart, is the same as this one.
+    #[inline(always)]
     pub fn ends_in(&self, event: Event) -> bool {
-        matches!(self.others[..], [.., last] if last.0 == event.0)
+        self.len > 0 && self.last.0 == event.0
     }
 
     /// Compares `entry` with the earlier events that may conflict with it, and then adds it.
     #[inline]
     pub fn add(&mut self, entry: &Entry, block: &mut impl Compare) {
         let event = entry.event;
-        if let Some(write) = self.write {
-            block.compare(entry, write);
+        if self.write.0 != 0 {
+            block.compare(entry, self.write);
         }
-        let (mut len, mut is_repeat) = (0, false);
-        if self.kinds != 0
-            && let others @ [.., last] = self.others.as_slice()
-            && last.time() >= entry.settled
-        {
-            (len, is_repeat) = (others.len(), last.0 == event.0);
-            let wanted = self.worth_comparing(entry, len);
-            if wanted <= SAMPLE || block.can_afford(wanted) {
-                let mut index = len - wanted;
-                while index < len {
-                    block.compare(entry, others[index]);
-                    index += 1;
+        if self.len > 0 && self.last.time() < entry.settled {
+            self.clear_others();
+        }
+        let wanted = self.worth_comparing(entry);
+        if wanted > 0 && (wanted <= SAMPLE || block.can_afford(wanted)) {
+            if wanted > 1 {
+                for &earlier in &self.before_last[self.len - wanted..] {
+                    block.compare(entry, earlier);
                 }
             }
+            block.compare(entry, self.last);
         }
         if event.is(PLAIN_WRITE) {
             self.clear_others();
-            self.write = Some(event);
-        } else if !is_repeat {
-            self.push(entry, len);
+            self.write = event;
+        } else if !self.ends_in(event) {
+            self.push(entry);
         }
     }
 
-    /// How many of the latest of the `len` other events may conflict with `entry`.
+    /// How many of the latest of the other events may conflict with `entry`.
     #[inline(always)]
-    fn worth_comparing(&self, entry: &Entry, len: usize) -> usize {
+    fn worth_comparing(&self, entry: &Entry) -> usize {
         let rivals = self.kinds & entry.rivals;
         let kinds = rivals | entry.event.kind();
         match self.only_block {
             _ if rivals == 0 => 0,
             // A sample is enough for a warning.
-            _ if kinds & !TABLE == 0 => len.min(SAMPLE),
+            _ if kinds & !TABLE == 0 => self.len.min(SAMPLE),
             // No scope is too narrow for the threads of one block.
             Some(block) if kinds & PLAIN == 0 && block == entry.block => 0,
-            _ => len,
+            _ => self.len,
         }
     }
 
-    /// `len` is the number of other events, or 0 if they are all settled.
     #[inline(always)]
-    fn push(&mut self, entry: &Entry, len: usize) {
-        if len == 0 {
-            self.clear_others();
-            self.only_block = Some(entry.block);
-        } else if !matches!(self.only_block, Some(block) if block == entry.block) {
-            self.only_block = None;
+    fn push(&mut self, entry: &Entry) {
+        if self.len == 0 {
+            (self.len, self.only_block) = (1, Some(entry.block));
+        } else {
+            if !matches!(self.only_block, Some(block) if block == entry.block) {
+                self.only_block = None;
+            }
+            if self.len < SAMPLE || entry.is_needed {
+                if self.len > LONG && self.len > self.before_last.capacity() {
+                    self.drop_repeats(entry.target.is_shared);
+                }
+                self.before_last.push(self.last);
+                self.len += 1;
+            }
         }
         self.kinds |= entry.event.kind();
-        if len >= SAMPLE && !entry.is_needed {
-            self.others[len - 1] = entry.event;
-            return;
-        }
-        if len >= LONG && len == self.others.capacity() {
-            self.drop_repeats(entry.target.is_shared);
-        }
-        self.others.push(entry.event);
+        self.last = entry.event;
     }
 
     /// In shared memory, a thread's latest event of each kind serves for its earlier ones. In global
     /// memory, events of different times may be from different blocks.
     #[cold]
     fn drop_repeats(&mut self, is_shared: bool) {
-        self.others.sort_unstable_by_key(|it| (it.thread(), it.kind(), !it.time()));
-        self.others.dedup_by_key(|it| (it.thread(), it.kind(), (!is_shared).then(|| it.time())));
-        self.others.reserve(self.others.len());
+        let events = &mut self.before_last;
+        events.sort_unstable_by_key(|it| (it.thread(), it.kind(), !it.time()));
+        events.dedup_by_key(|it| (it.thread(), it.kind(), (!is_shared).then(|| it.time())));
+        events.reserve(events.len());
+        self.len = events.len() + 1;
     }
 }

@@ -6,16 +6,20 @@
 //! - **What touched each cell.** An access is an [`event`]. A cell keeps a [`history`] of those that a
 //!   later one could race with, in the shadow of [`global`] or of [`shared`] memory.
 //! - **What happens before what.** A block's [`clock`] answers that at once for one thread's accesses, and
-//!   for those with a sync between. For the rest it makes a [`search`] of the launch's [`graph`] of
-//!   releases and acquires, which [`sequences`] carry from the write of an atomic to the reads that
-//!   see it.
+//!   for those with a sync between. The rest depends on each thread's [`knowledge`] of releases, which
+//!   [`sequences`] carry from an [`atomic`] write to the reads that see it, as far as their [`scope`]
+//!   allows. The [`chains`] of locks answer most such questions. Any other needs a [`search`] of the
+//!   launch's [`graph`] of releases, within a [`budget`].
 //!
-//! Both halves keep their values in an [`arena`], and tell the time by [`ticks`].
+//! Both halves keep their values in an [`arena`] or in [`pages`], and tell the time by [`ticks`].
 //!
 //! A launch has one [`Races`], and each of its OS threads a [`Checker`], whose [`judge`] joins the halves.
 //! That also looks for [`tables`] of shared atomics that are read too soon. [`report`] has the words.
 
 mod arena;
+mod atomic;
+mod budget;
+mod chains;
 mod checker;
 mod clock;
 mod event;
@@ -23,9 +27,14 @@ mod global;
 mod graph;
 mod history;
 mod judge;
+mod knowledge;
 mod memo;
+#[cfg(test)]
+mod model;
+mod pages;
 mod races;
 mod report;
+mod scope;
 mod search;
 mod sequences;
 mod shared;

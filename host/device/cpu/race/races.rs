@@ -1,9 +1,8 @@
 //! What the checkers of one launch share.
 
-use super::arena::Arena;
+use super::clock::Orders;
 use super::event::{Event, SiteNumber, Time};
 use super::global::GlobalShadow;
-use super::graph::{Graph, Node};
 use crate::device::cpu::options::CpuOptions;
 use crate::device::{CellArray, Code, Geometry, lock};
 use hashbrown::HashMap;
@@ -18,8 +17,7 @@ pub struct Races<'a> {
     pub(super) is_strict: bool,
     pub watched: Watched,
     pub(super) shadow: GlobalShadow,
-    pub(super) graph: Mutex<Graph>,
-    pub(super) nodes: Arena<Node>,
+    pub(super) orders: Orders,
     sites: Mutex<(Vec<Site>, HashMap<Site, SiteNumber>)>,
     grid_synced: AtomicU32,
 }
@@ -45,8 +43,7 @@ impl<'a> Races<'a> {
                 waits: geometry.shared > 0,
             },
             shadow: GlobalShadow::default(),
-            graph: Mutex::default(),
-            nodes: Arena::default(),
+            orders: Orders::default(),
             sites: Mutex::default(),
             grid_synced: AtomicU32::new(0),
         })
@@ -54,7 +51,7 @@ impl<'a> Races<'a> {
 
     /// The last block to reach a grid sync calls this, while the others wait. Its tick is no block's.
     pub fn sync_grid(&self) {
-        self.grid_synced.store(lock(&self.graph).reserve_ticks(u32::MAX, 1).start, Relaxed);
+        self.grid_synced.store(lock(&self.orders.graph).reserve_ticks(u32::MAX, 1).start, Relaxed);
     }
 
     pub(super) fn grid_synced(&self) -> Time {

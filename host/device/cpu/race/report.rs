@@ -67,7 +67,7 @@ impl Races<'_> {
         let [other, thread] = pair.map(|event| match target.is_shared {
             true => format!("thread {}", event.thread()),
             false => {
-                let block = lock(&self.graph).block_of(event.time());
+                let block = lock(&self.orders.graph).block_of(event.time());
                 format!("thread {} of block {block}", event.thread())
             }
         });

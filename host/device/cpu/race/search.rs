@@ -36,13 +36,16 @@ pub struct Search {
 }
 
 impl Search {
-    /// Whether `event` happens before `root`. Each node that it looks at adds one to `steps`.
+    /// Whether `event` happens before `root`. Each link that it follows adds one to `steps`.
+    ///
+    /// After each release, it calls `other_proof`, and stops if that has found the order another way.
     pub fn finds(
         &mut self,
         graph: &mut Graph,
         root: NodeId,
         event: Event,
         steps: &mut u64,
+        mut other_proof: impl FnMut(&Graph) -> bool,
     ) -> bool {
         if self.root != Some(root) {
             self.restart(root);
@@ -63,6 +66,9 @@ impl Search {
             }
             if !self.visit_next_release(graph, time, steps) {
                 return false;
+            }
+            if other_proof(graph) {
+                return true;
             }
         }
     }
@@ -94,7 +100,7 @@ impl Search {
                     self.queue.push_back(next);
                 }
             }
-            if let Some(Release { thread, time, warp_synced, block_synced, .. }) = node.release {
+            if let Some(Release { thread, time, warp_synced, block_synced }) = node.release {
                 let groups = groups(graph.block_of(time), thread);
                 for (group, before) in groups.into_iter().zip([time + 1, warp_synced, block_synced])
                 {

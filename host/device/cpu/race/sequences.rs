@@ -3,30 +3,26 @@
 //! A sequence starts at a release, and goes on through read-modify-writes. A store ends it. As PTX allows,
 //! a store by the last thread that released still passes on that thread's own release.
 
-use super::clock::{Clock, Visible};
+use super::chains::Place;
+use super::clock::Clock;
 use super::graph::{NOTHING, NodeId};
+use super::knowledge::Visible;
 use hashbrown::HashMap;
 
 pub struct Sequence {
-    /// The block and the thread of its last release, and what that release alone makes visible.
+    /// The block and the thread of its last release, and that release's narrow and wide nodes.
     block: u32,
     thread: u32,
-    last: Visible,
-    /// What all its releases make visible, to that block and to any. It is nothing if there are none.
+    last: [NodeId; 2],
+    /// What all its releases make visible to that block. It is nothing if there are none.
     visible: Visible,
-    /// What each other block's releases make visible to that block.
+    /// Each other block's narrow releases.
     other_blocks: Option<Box<HashMap<u32, NodeId>>>,
 }
 
 impl Default for Sequence {
     fn default() -> Self {
-        Self {
-            block: 0,
-            thread: 0,
-            last: Visible::NONE,
-            visible: Visible::NONE,
-            other_blocks: None,
-        }
+        Self { block: 0, thread: 0, last: [NOTHING; 2], visible: Visible::NONE, other_blocks: None }
     }
 }
 
@@ -39,27 +35,50 @@ impl Sequence {
     /// What a thread of `block` gets by reading the atomic.
     #[inline(always)]
     pub fn read(&self, block: u32) -> Visible {
-        let in_block = match &self.other_blocks {
-            _ if block == self.block => self.visible.in_block,
-            Some(blocks) => blocks.get(&block).copied().unwrap_or(NOTHING),
-            None => NOTHING,
-        };
-        Visible { in_block, ..self.visible }
+        let mut visible = self.visible;
+        if block != self.block {
+            visible.narrow = match &self.other_blocks {
+                Some(blocks) => blocks.get(&block).copied().unwrap_or(NOTHING),
+                None => NOTHING,
+            };
+            if visible.place.is_narrow() {
+                visible.place = Place::NONE;
+            }
+        }
+        visible
     }
 
-    /// Notes a write by `thread` that passes on `visible`, which may be nothing.
+    /// Notes a write by `thread` that passes on `new`, which may be nothing only for a store.
     #[inline(always)]
-    pub fn write(&mut self, clock: &mut Clock, thread: u32, is_store: bool, visible: Visible) {
+    pub fn write(&mut self, clock: &mut Clock, thread: u32, is_store: bool, new: &Visible) {
         let block = clock.ticks.block;
-        if self.is_empty() || is_store && (self.block != block || self.thread != thread) {
-            return self.restart(block, thread, visible);
+        let is_last_thread = self.block == block && self.thread == thread;
+        if is_last_thread && !is_store && self.last[0].is(new.narrow) && self.last[1].is(new.wide) {
+            return;
         }
-        if is_store {
-            self.restart(block, thread, self.last);
+        let old = self.read(block);
+        let place = clock.place(thread, new, old.place, is_store);
+        let [narrow, wide] = match is_store {
+            true if is_last_thread => self.last,
+            true => [NOTHING; 2],
+            false => [old.narrow, old.wide],
+        };
+        match (is_store, self.visible.narrow) {
+            (true, _) if self.other_blocks.is_some() => self.other_blocks = None,
+            (true, _) | (false, NOTHING) => {}
+            (false, _) if self.block == block => {}
+            (false, narrow) => {
+                _ = self.other_blocks.get_or_insert_default().insert(self.block, narrow)
+            }
         }
-        if !visible.is_none() {
-            self.extend(clock, thread, visible);
+        if !is_last_thread || !new.is_none() {
+            (self.block, self.thread, self.last) = (block, thread, [new.narrow, new.wide]);
         }
+        self.visible = Visible {
+            narrow: clock.nodes.union(narrow, new.narrow),
+            wide: clock.nodes.union(wide, new.wide),
+            place,
+        };
     }
 
     #[inline(always)]
@@ -67,26 +86,5 @@ impl Sequence {
         if !self.is_empty() {
             *self = Self::default();
         }
-    }
-
-    #[inline(always)]
-    fn restart(&mut self, block: u32, thread: u32, visible: Visible) {
-        (self.block, self.thread, self.last, self.visible) = (block, thread, visible, visible);
-        if let other_blocks @ Some(_) = &mut self.other_blocks {
-            *other_blocks = None;
-        }
-    }
-
-    fn extend(&mut self, Clock { ticks, nodes, .. }: &mut Clock, thread: u32, visible: Visible) {
-        let old = self.read(ticks.block);
-        if ticks.block != self.block {
-            self.other_blocks.get_or_insert_default().insert(self.block, self.visible.in_block);
-        }
-        let in_block = nodes.union(old.in_block, visible.in_block);
-        let is_same = old.in_block == old.everywhere && visible.in_block == visible.everywhere;
-        let everywhere =
-            if is_same { in_block } else { nodes.union(old.everywhere, visible.everywhere) };
-        (self.block, self.thread, self.last) = (ticks.block, thread, visible);
-        self.visible = Visible { in_block, everywhere };
     }
 }

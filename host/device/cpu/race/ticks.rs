@@ -15,9 +15,10 @@ const LONGEST_RUN: u32 = 128;
 pub struct Ticks<'a> {
     graph: &'a Mutex<Graph>,
     pub block: u32,
+    pub first: Time,
     pub now: Time,
     /// The run that has `now`.
-    pub run: Range<Time>,
+    run: Range<Time>,
     /// The runs before that, in rising order.
     earlier: Vec<Range<Time>>,
     /// The length of the next run. It starts at 1 and doubles, so at most half of the ticks go unused.
@@ -26,16 +27,16 @@ pub struct Ticks<'a> {
 
 impl<'a> Ticks<'a> {
     pub fn new(graph: &'a Mutex<Graph>) -> Self {
-        Self { graph, block: 0, now: 0, run: 0..0, earlier: Vec::new(), next_len: 1 }
+        Self { graph, block: 0, first: 0, now: 0, run: 0..0, earlier: Vec::new(), next_len: 1 }
     }
 
     /// Gives the block its first tick.
     pub fn start_block(&mut self, block: u32) -> Time {
         self.block = block;
         self.end_run();
-        self.tick();
+        self.first = self.tick();
         self.earlier.clear();
-        self.now
+        self.first
     }
 
     /// Makes the next tick later than all that any block has reserved.
@@ -64,12 +65,12 @@ impl<'a> Ticks<'a> {
         if time >= self.run.start {
             return time < self.run.end;
         }
+        if time < self.first {
+            return false;
+        }
         // A binary search, written out because `partition_point` is slow in an unoptimised build.
         let runs = self.earlier.as_slice();
         let (mut low, mut high) = (0, runs.len());
-        if high == 0 || time < runs[0].start {
-            return false;
-        }
         while high - low > 1 {
             let middle = (low + high) / 2;
             if time < runs[middle].start { high = middle } else { low = middle }
