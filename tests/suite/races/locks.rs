@@ -9,7 +9,12 @@ const CELLS: usize = 4096;
 const LOCKS: usize = 8;
 const TURNS: usize = 16;
 const BLOCKS: usize = 32;
-const STYLES: u32 = 4;
+
+/// Ways to take a lock. `NESTED` takes and releases a second inside it.
+const PLAIN: u32 = 0;
+const NESTED: u32 = 1;
+const FENCES_AND_STORE: u32 = 2;
+const FENCES_AND_SWAP: u32 = 3;
 
 /// The `culprit` makes its last update after it has unlocked.
 #[kernel]
@@ -19,7 +24,8 @@ fn striped(thread: Thread, style: u32, culprit: usize, locks: &[Atomic<u32>], ce
         let (lock, inner) = (&locks[index % LOCKS], &locks[LOCKS + index % 3]);
         let update = || cells[index].set(cells[index].get() + 1);
         let is_late = thread.index() == culprit && turn == TURNS - 1;
-        if style < 2 {
+        let has_fences = matches!(style, FENCES_AND_STORE | FENCES_AND_SWAP);
+        if !has_fences {
             thread.wait_until(|| lock.order(Acquire).swap(1) == 0);
         } else {
             thread.wait_until(|| lock.swap(1) == 0);
@@ -28,16 +34,16 @@ fn striped(thread: Thread, style: u32, culprit: usize, locks: &[Atomic<u32>], ce
         if !is_late {
             update();
         }
-        if style == 1 {
+        if style == NESTED {
             thread.wait_until(|| inner.order(Acquire).swap(1) == 0);
             inner.order(Release).store(0);
         }
-        if style >= 2 {
+        if has_fences {
             fence(scope::Device, Release);
         }
         match style {
-            2 => lock.store(0),
-            3 => _ = lock.swap(0),
+            FENCES_AND_STORE => lock.store(0),
+            FENCES_AND_SWAP => _ = lock.swap(0),
             _ => lock.order(Release).store(0),
         }
         if is_late {
@@ -57,7 +63,7 @@ fn run_striped(device: &Device, style: u32, culprit: usize) -> Result<()> {
 #[test]
 fn a_lock_over_many_cells_is_followed_exactly() {
     let text = stderr_of(|| {
-        for style in 0..STYLES {
+        for style in [PLAIN, NESTED, FENCES_AND_STORE, FENCES_AND_SWAP] {
             run_striped(&cpu(), style, usize::MAX)?;
             // With no seed, the culprit could be the last to touch its cell.
             let seeded = Device::cpu_with(CpuOptions::default().check_global_races(true).seed(1));
@@ -71,9 +77,9 @@ fn a_lock_over_many_cells_is_followed_exactly() {
 #[test]
 fn one_late_update_among_many_gets_a_warning() {
     let device = Device::cpu_with(CpuOptions::default().check_races(true).seed(1));
-    let Some(text) = stderr_of(|| run_striped(&device, 0, 300)) else { return };
+    let Some(text) = stderr_of(|| run_striped(&device, PLAIN, 300)) else { return };
     assert!(
-        text.contains("has a race on global memory") && text.contains("44 of block 1"),
+        text.contains("has a race on global memory") && text.contains("thread 44 of block 1 "),
         "{text}"
     );
 }
@@ -106,4 +112,67 @@ fn plain_checks_still_search_for_a_new_pair_of_lines_when_searches_are_costly() 
     };
     let [warning] = Vec::from_iter(text.lines())[..] else { panic!("{text}") };
     assert!(warning.contains("a race on global memory") && warning.contains("`late[0]`"), "{text}");
+}
+
+/// The last thread, which is alone in its warp.
+const LAST: usize = 992;
+
+/// As [`relays`], but the last thread does not acquire.
+#[kernel]
+fn relays_in_shared(thread: Thread, flags: &[Atomic<u32>], cells: &[SharedCell<u32>; 1024]) {
+    let me = thread.in_block();
+    match me {
+        0 => {}
+        LAST => thread.wait_until(|| flags[me - 1].load() == 1),
+        _ => thread.wait_until(|| flags[me - 1].order(Acquire).load() == 1),
+    }
+    cells[me].set(if me < 100 { 1 } else { cells[me - 100].get() + 1 });
+    flags[me].order(Release).store(1);
+}
+
+#[test]
+fn an_error_is_never_skipped_to_save_a_search() -> Result<()> {
+    let device = Device::cpu_with(CpuOptions::default().check_races(true));
+    let launched = relays_in_shared.launch(Grid::blocks(1, LAST + 1), &mut device.zeros([1024])?);
+    assert_error(launched, &["a race on shared memory", "thread 992"]);
+    Ok(())
+}
+
+const PRODUCERS: usize = 1 << 15;
+
+/// The last producer sets a flag. One thread of the last block polls it again for each cell that it reads,
+/// with a sync between if `syncs`.
+#[kernel]
+fn polls_again(thread: Thread, syncs: bool, atomics: &[Atomic<u32>; 3], cells: &[Cell<u32>]) {
+    let [count, ready, own] = atomics;
+    if thread.index() < PRODUCERS {
+        cells[thread.index()].set(1);
+        if count.order(AcqRel).fetch_add(1) as usize == PRODUCERS - 1 {
+            ready.order(Release).store(1);
+        }
+    } else if thread.in_block() == 0 || syncs {
+        own.order(Release).add(1);
+        own.order(Acquire).load();
+        for cell in cells {
+            if thread.in_block() == 0 {
+                thread.wait_until(|| ready.order(Acquire).load() == 1);
+            }
+            if syncs {
+                thread.block().sync();
+            }
+            cell.get();
+        }
+    }
+}
+
+#[test]
+fn acquiring_the_same_release_again_does_not_restart_a_search() {
+    let text = stderr_of(|| {
+        let (device, grid) = (cpu(), Grid::blocks(PRODUCERS / 2 + 1, 2));
+        [false, true].into_iter().try_for_each(|syncs| {
+            let (mut atomics, mut cells) = (device.zeros([3])?, device.zeros([PRODUCERS])?);
+            polls_again.launch(grid, (syncs, &mut atomics, &mut cells))
+        })
+    });
+    assert_eq!(text.unwrap_or_default(), "");
 }

@@ -1,7 +1,7 @@
 //! How much work one OS thread may spend on orders. Deciding every order exactly can take quadratic time.
 
-/// It may take this many steps, and [`STEPS_EACH`] more for each access and each node. Past that, it takes
-/// accesses to be ordered, and warns of it.
+/// An OS thread may take this many steps, and [`STEPS_EACH`] more for each access and each node. Past that, it
+/// takes accesses to be ordered, and warns of it.
 const FREE_STEPS: u64 = 1 << 24;
 const STEPS_EACH: u64 = 64;
 
@@ -13,7 +13,7 @@ const ACCESSES_EACH: u64 = 8;
 #[derive(Default)]
 pub struct Budget {
     pub accesses: u64,
-    /// A step is one comparison with a long history, or one link that a search follows.
+    /// A step is one comparison with a long history, or one edge that a search follows.
     compared: u64,
     pub searched: u64,
     /// Whether it has taken an order on trust.

@@ -66,7 +66,7 @@ impl Place {
     }
 }
 
-/// The places that a thread has acquired in its last four chains, the latest first.
+/// Four of the places that a thread has acquired: the latest, and then those that it has used lately.
 #[derive(Clone, Copy)]
 pub struct Places([Place; 4]);
 
@@ -85,14 +85,17 @@ impl Places {
             return;
         }
         if !a.shares_chain_with(place) {
-            (*d, *c, *b) = (*c, *b, *a);
+            if !b.shares_chain_with(place) {
+                (*d, *c) = (*c, *b);
+            }
+            *b = *a;
         }
         *a = place;
     }
 
     /// Whether any of them includes `place`. That one moves forward, so a chain that is in use stays.
     #[inline(always)]
-    pub fn include(&mut self, place: Place) -> bool {
+    pub fn recall(&mut self, place: Place) -> bool {
         let [a, b, c, d] = &mut self.0;
         if place.is_none() {
             return false;
@@ -158,22 +161,23 @@ impl<'a> Chains<'a> {
     #[inline(always)]
     pub fn was_handed(&mut self, event: Event, places: &mut Places) -> bool {
         let (time, thread) = (event.time(), event.thread() as u64);
-        if time == self.last_covered.0 && places.include(self.last_covered.1) {
+        if time == self.last_covered.0 && places.recall(self.last_covered.1) {
             return true;
         }
         let link = self.link(time);
         let word = link.place.load(Relaxed);
         word & THREAD == thread
-            && (places.include(Place(word & !THREAD))
+            && (places.recall(Place(word & !THREAD))
                 || self.next_release_is_known(link, event, places))
     }
 
-    /// A thread that holds two locks releases them in two ticks. Links with the same syncs are one block's.
+    /// A thread that holds two locks releases them in two ticks. But the next tick may be another block's.
+    /// Equal sync times prove that it is not. They also rule out an empty `link`, which looks like thread 0's.
     fn next_release_is_known(&mut self, link: &Link, event: Event, places: &mut Places) -> bool {
         let next = self.link(event.time() + 1);
         let word = next.place.load(Relaxed);
         word & THREAD == event.thread() as u64
-            && places.include(Place(word & !THREAD))
+            && places.recall(Place(word & !THREAD))
             && next.syncs.load(Relaxed) == link.syncs.load(Relaxed)
     }
 
@@ -197,7 +201,7 @@ impl<'a> Chains<'a> {
             let link = self.link(tick);
             let word = link.place.load(Relaxed);
             let (place, thread) = (Place(word & !THREAD), (word & THREAD) as u32);
-            if !places.include(place) {
+            if !places.recall(place) {
                 continue;
             }
             let syncs = link.syncs.load(Relaxed);

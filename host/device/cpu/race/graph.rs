@@ -13,8 +13,8 @@ use hashbrown::HashMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
-/// The most ticks and nodes of a launch, which take 1 and 1.5 GiB. A tick near a release takes 16 bytes
-/// more, in the [`chains`](super::chains).
+/// The most ticks and nodes of a launch, which take 1 and 1.5 GiB. Where there are releases or acquires,
+/// a tick may take 16 bytes more in the [`chains`](super::chains).
 pub const MOST_TICKS: usize = 1 << 28;
 pub const MOST_NODES: usize = 1 << 25;
 /// An OS thread counts its nodes against the limit this many at a time.

@@ -70,8 +70,13 @@ impl<'a> Judge<'a> {
             Some(verdict) => verdict,
             None => self.verdicts.get(sites, || Verdict::Unknown),
         };
-        // Warnings must stay cheap, so they trust a pair of lines that has been ordered so far.
-        let may_skip = !self.races.is_strict && !self.clock.budget.searches_are_cheap();
+        let lacks_only_a_sync = target.is_shared
+            && earlier.is(PLAIN)
+            && later.is(PLAIN)
+            && earlier.time() > self.acquired[thread as usize / 32];
+        let is_error = self.races.is_strict || lacks_only_a_sync;
+        // A warning is not worth a costly search, if the pair of lines has been ordered so far.
+        let may_skip = !is_error && self.clock.would_search_at_a_cost(thread);
         match verdict {
             Verdict::Race => return,
             Verdict::Ordered if may_skip => return,
@@ -81,11 +86,7 @@ impl<'a> Judge<'a> {
             Verdict::Ordered => return,
             Verdict::Unknown => return self.verdicts.set(sites, Verdict::Ordered),
         }
-        let lacks_only_a_sync = target.is_shared
-            && earlier.is(PLAIN)
-            && later.is(PLAIN)
-            && earlier.time() > self.acquired[thread as usize / 32];
-        self.add(self.races.race(target, pair, self.races.is_strict || lacks_only_a_sync));
+        self.add(self.races.race(target, pair, is_error));
     }
 }
 

@@ -35,10 +35,12 @@ impl Visible {
 
 #[derive(Clone, Copy)]
 pub struct Knowledge {
-    /// Together, what the thread has acquired, itself or through a sync. The latest stays apart until the
+    /// Together, what the thread has acquired, itself or through a sync. The newest stays apart until the
     /// next release, whose node then joins the two. So a turn at a lock makes one node.
     pub earlier: NodeId,
-    pub latest: NodeId,
+    pub newest: NodeId,
+    /// The last `newest` that a sync joined to `earlier`. A loop that polls and syncs would get it again.
+    pub pooled: NodeId,
     pub places: Places,
     /// What its relaxed reads have seen, for an acquire fence to take.
     pub seen: Visible,
@@ -54,7 +56,8 @@ pub struct Knowledge {
 impl Knowledge {
     pub const NONE: Self = Self {
         earlier: NOTHING,
-        latest: NOTHING,
+        newest: NOTHING,
+        pooled: NOTHING,
         places: Places::NONE,
         seen: Visible::NONE,
         fenced: Visible::NONE,

@@ -14,10 +14,11 @@ impl<P> Default for Pages<P> {
     }
 }
 
-impl<P: Default> Pages<P> {
+impl<P: Default + Sync> Pages<P> {
     fn get(&self, key: usize) -> &P {
         let page: *const P = &raw const **lock(&self.0).entry(key).or_default();
         // SAFETY: a page is boxed, and is neither removed nor lent mutably until `self` is dropped.
+        // It is `Sync`, so other threads may have it too.
         unsafe { &*page }
     }
 }
@@ -28,7 +29,7 @@ pub struct PageFinder<'a, P> {
     found: Memo<&'a P>,
 }
 
-impl<'a, P: Default> PageFinder<'a, P> {
+impl<'a, P: Default + Sync> PageFinder<'a, P> {
     pub fn new(pages: &'a Pages<P>) -> Self {
         Self { pages, found: Memo::new() }
     }

@@ -36,7 +36,7 @@ pub struct Search {
 }
 
 impl Search {
-    /// Whether `event` happens before `root`. Each link that it follows adds one to `steps`.
+    /// Whether `event` happens before `root`. Each edge that it follows adds one to `steps`.
     ///
     /// After each release, it calls `other_proof`, and stops if that has found the order another way.
     pub fn finds(

@@ -57,7 +57,7 @@ impl Sequence {
             return;
         }
         let old = self.read(block);
-        let place = clock.place(thread, new, old.place, is_store);
+        let place = clock.place_release(thread, new, old.place, is_store);
         let [narrow, wide] = match is_store {
             true if is_last_thread => self.last,
             true => [NOTHING; 2],

@@ -1,4 +1,7 @@
-//! What happens before each thread of the running block.
+//! What happens before each thread of the running block. This file keeps that up to date, and
+//! [`questions`] reads it.
+
+mod questions;
 
 use super::arena::Arena;
 use super::budget::Budget;
@@ -10,7 +13,6 @@ use super::pages::Pages;
 use super::scope::OwnReleases;
 use super::search::Search;
 use super::ticks::Ticks;
-use crate::device::lock;
 use hashbrown::HashSet;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -44,8 +46,9 @@ pub struct Clock<'a> {
     pub grid_synced: Time,
     /// As far as the last warp that knows anything.
     threads: Vec<Knowledge>,
-    /// Whether any of its threads has made a release fence, and an acquire that got something.
+    /// Whether any of its threads has made a release fence.
     has_fenced: bool,
+    /// Whether any has acquired a release.
     has_acquired: bool,
     /// The last event that [`was_handed`](Self::was_handed) found, and to which thread.
     last_handed: (Event, u32),
@@ -115,9 +118,9 @@ impl<'a> Clock<'a> {
         self.knowledge(threads.end - 1);
         let threads = &mut self.threads[threads.start as usize..threads.end as usize];
         let (mut nodes, mut before) = (Vec::new(), [NOTHING; 2]);
-        for &Knowledge { earlier, latest, .. } in &*threads {
-            if !earlier.is(before[0]) || !latest.is(before[1]) {
-                before = [earlier, latest];
+        for &Knowledge { earlier, newest, .. } in &*threads {
+            if !earlier.is(before[0]) || !newest.is(before[1]) {
+                before = [earlier, newest];
                 nodes.extend(before);
             }
         }
@@ -125,7 +128,10 @@ impl<'a> Clock<'a> {
         nodes.dedup();
         let all = nodes.into_iter().fold(NOTHING, |all, node| self.nodes.union(all, node));
         for known in threads {
-            (known.earlier, known.latest, known.is_unplaced) = (all, NOTHING, false);
+            if !known.newest.is(NOTHING) {
+                known.pooled = known.newest;
+            }
+            (known.earlier, known.newest, known.is_unplaced) = (all, NOTHING, false);
             known.places.add(place);
         }
     }
@@ -178,11 +184,15 @@ impl<'a> Clock<'a> {
 
     fn acquire_node(&mut self, thread: u32, node: NodeId, place: Place) {
         let known = self.knowledge(thread);
-        let (earlier, latest) = (known.earlier, known.latest);
-        (known.latest, known.is_unplaced) = (node, false);
+        let (earlier, newest) = (known.earlier, known.newest);
+        known.is_unplaced = false;
         known.places.add(place);
-        if !latest.is(NOTHING) && !latest.is(node) {
-            self.knowledge(thread).earlier = self.learn(thread, Part::Acquired, earlier, latest);
+        if node.is(newest) || node.is(known.pooled) {
+            return;
+        }
+        known.newest = node;
+        if !newest.is(NOTHING) {
+            self.knowledge(thread).earlier = self.learn(thread, Part::Acquired, earlier, newest);
         }
     }
 
@@ -213,9 +223,9 @@ impl<'a> Clock<'a> {
         self.ticks.tick();
         self.knowledge(thread);
         let known = &mut self.threads.as_mut_slice()[thread as usize];
-        let node = self.nodes.release(release, known.latest, known.earlier);
-        if !known.latest.is(NOTHING) {
-            (known.earlier, known.latest) = (node, NOTHING);
+        let node = self.nodes.release(release, known.newest, known.earlier);
+        if !known.newest.is(NOTHING) {
+            (known.earlier, known.newest) = (node, NOTHING);
         }
         (known.is_unplaced, known.unions) = (true, 0);
         match reach {
@@ -249,9 +259,16 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// The place of an atomic that was at `old`, once `thread` has written it and passed on `new`.
+    /// `thread` writes an atomic that was at `old`, and passes on `new`. This files that release in a chain,
+    /// if it can have a place, and gives the atomic's new place.
     #[inline(always)]
-    pub fn place(&mut self, thread: u32, new: &Visible, old: Place, is_store: bool) -> Place {
+    pub fn place_release(
+        &mut self,
+        thread: u32,
+        new: &Visible,
+        old: Place,
+        is_store: bool,
+    ) -> Place {
         if !new.is_none()
             && let known @ Knowledge { is_unplaced: true, .. } =
                 &mut self.threads.as_mut_slice()[thread as usize]
@@ -260,72 +277,13 @@ impl<'a> Clock<'a> {
         {
             known.is_unplaced = false;
             // A store drops the earlier releases, unless its thread has acquired them, as a lock's holder has.
-            let keeps_earlier = if is_store { known.places.include(old) } else { !old.is_none() };
+            let keeps_earlier = if is_store { known.places.recall(old) } else { !old.is_none() };
             let goes_on = keeps_earlier && old.is_narrow() == is_narrow;
             let place = if goes_on { old.next() } else { Place::first(release, is_narrow) };
             self.chains.file(release, place);
             return place;
         }
         if is_store { Place::NONE } else { old }
-    }
-
-    /// Whether this block made `event`.
-    #[inline(always)]
-    pub fn made(&self, event: Event) -> bool {
-        self.ticks.has(event.time())
-    }
-
-    /// Whether `event`, which this block made, is the thread's own or has a sync after it.
-    #[inline(always)]
-    pub fn is_synced(&self, event: Event, thread: u32) -> bool {
-        let (time, other) = (event.time(), event.thread());
-        other == thread
-            || time < self.block_synced
-            || other / 32 == thread / 32 && time < self.warp_synced[thread as usize / 32]
-    }
-
-    /// The usual case of [`has_acquired`](Self::has_acquired), which takes no lock.
-    #[inline(always)]
-    pub fn was_handed(&mut self, event: Event, thread: u32) -> bool {
-        if !self.has_acquired {
-            return false;
-        }
-        // An update asks twice, for its read and for its write.
-        if event.0 == self.last_handed.0.0 && thread == self.last_handed.1 {
-            return true;
-        }
-        let threads = self.threads.as_mut_slice();
-        let was_handed = (thread as usize) < threads.len()
-            && !threads[thread as usize].places.is_empty()
-            && self.chains.was_handed(event, &mut threads[thread as usize].places);
-        if was_handed {
-            self.last_handed = (event, thread);
-        }
-        was_handed
-    }
-
-    /// Whether `thread` has acquired a release that covers `event`. It scans the chains and searches the
-    /// graph by turns, as either may be much the faster.
-    pub fn has_acquired(&mut self, event: Event, thread: u32) -> bool {
-        let Knowledge { earlier, latest, mut places, .. } =
-            *known_to(self.threads.as_slice(), thread);
-        let root = self.nodes.union(earlier, latest);
-        if !latest.is(NOTHING) {
-            let known = self.knowledge(thread);
-            (known.earlier, known.latest) = (root, NOTHING);
-        }
-        let graph = &mut *lock(self.graph);
-        if graph.is_full || root != NOTHING && !self.budget.can_afford(0, graph.nodes) {
-            self.budget.has_guessed = true;
-            return true;
-        }
-        let mut next = event.time();
-        let mut scan = |graph: &Graph| {
-            !places.is_empty() && self.chains.scan(graph, event, &mut places, &mut next)
-        };
-        root != NOTHING
-            && (scan(graph)
-                || self.search.finds(graph, root, event, &mut self.budget.searched, scan))
     }
 }
 
