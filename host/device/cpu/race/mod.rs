@@ -29,7 +29,6 @@ mod history;
 mod judge;
 mod knowledge;
 mod memo;
-#[cfg(test)]
 mod model;
 mod pages;
 mod races;

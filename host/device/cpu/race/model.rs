@@ -2,6 +2,8 @@
 //!
 //! The model keeps the whole set of events that each thread and each release knows.
 
+#![cfg(test)]
+
 use super::atomic::{Atomic, acquires, releases};
 use super::clock::{Clock, Orders};
 use super::event::{Event, Kind};
